@@ -1,0 +1,1 @@
+"""Lenses and mounts: how pixels relate to directions and to the road."""

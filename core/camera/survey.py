@@ -1,0 +1,151 @@
+"""Works out the camera of one drive from the settings and a few pairs of its pictures."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+
+from ..drives import is_photo
+from ..errors import UserError
+from ..geodesy import turn_deg
+from ..progress import Progress
+from ..schema import REAR
+from ..tables import Table
+from ..telemetry.embedded import gopro_settings
+from ..video.clip import open_clip, turned
+from ..video.photos import read_photo
+from .choose import MOUNT_KEYS, choose_lens, mounted
+from .lens import PANORAMA, Lens
+from .motion import Step, matched_pixels, measure_step, mount_from
+from .mount import rotations
+from .settings import Settings
+
+_PAIRS = 10
+_BASELINE_M = 0.45  # short enough to follow the road's texture just ahead of the camera
+_Matches = list[tuple[int, int, np.ndarray, np.ndarray, float]]
+
+
+def survey_mount(
+    frames: Table, settings: Settings, size: tuple[int, int], progress: Progress
+) -> Settings:
+    """Mount values for a drive's frames, which are in order of time.
+
+    `measured` says that the angles come from the footage, and `by_tag` that each panorama's
+    direction tag agrees with it.
+    """
+    source = frames["source"][0]
+    values = {key: settings[key] for key in (*MOUNT_KEYS, "rotate_deg") if key in settings}
+    turns = -int(settings.get("rotate_deg", 0)) // 90
+    chosen = choose_lens(settings, source, *size[:: -1 if turns % 2 else 1])
+    lens = chosen.lens
+    matches = [
+        (i, j, *matched_pixels(turned(a, turns), turned(b, turns), not is_photo(source)), driven_m)
+        for i, j, a, b, driven_m in _picture_pairs(frames)
+    ]
+    found = mount_from(_steps(matches, lens), lens, settings.get("roll_deg"))
+    if "rotate_deg" in found:
+        if "rotate_deg" not in settings:
+            progress.warn(f"{source} was filmed upside down, and is turned over.")
+            return survey_mount(frames, settings | found, size, progress)
+        found = {}
+    if lens.projection == PANORAMA and _tags_agree(frames, matches, lens):
+        found = {"by_tag": True}
+    elif found:
+        found["measured"] = True
+    for key in ("pitch_deg", "yaw_deg"):
+        if key in values and key in found and abs(turn_deg(found[key] - values[key])) > 1.5:
+            progress.warn(
+                f"`{key}` was given as {values[key]:g}, but {source} shows {found[key]:.1f}, "
+                "which is used."
+            )
+            del values[key]
+    values = {"yaw_deg": 180.0 if frames["camera"][0] == REAR else 0.0} | found | values
+    camera = mounted(lens, values)
+    if matches:
+        how = "measured in the footage" if found else "given or assumed"
+        progress.info(
+            f"Camera of {Path(source).name}: {lens.projection} lens of {lens.hfov_deg:.0f}° "
+            f"({chosen.origin}); pitch {camera.pitch_deg:.1f}°, yaw {camera.yaw_deg:.1f}°, roll "
+            f"{camera.roll_deg:.1f}° ({how}); height {camera.height_m:.2f} m."
+        )
+    _warn_of_stabilisation(source, progress)
+    return values
+
+
+def frame_mount(values: Settings, frames: Table, row: int) -> Settings:
+    """A drive's mount for one of its frames."""
+    yaw_deg = frames["view_deg"][row] - frames["heading"][row]
+    if values.get("by_tag") and np.isfinite(yaw_deg):
+        return values | {"yaw_deg": float(yaw_deg % 360)}
+    return values
+
+
+def _steps(matches: _Matches, lens: Lens) -> list[Step]:
+    steps = (measure_step(lens.rays(a), lens.rays(b), driven_m) for _, _, a, b, driven_m in matches)
+    return [step for step in steps if step]
+
+
+def _tags_agree(frames: Table, matches: _Matches, lens: Lens) -> bool:
+    """Whether the panoramas, turned as their tags say, show the vehicle going where it went."""
+    if not np.isfinite(frames["view_deg"] + frames["heading"]).all():
+        return False
+    ahead = 0
+    for i, j, a, b, driven_m in matches:
+        turns = (frames["view_deg"][[i, j]] - frames["heading"][i])[:, None] * (0, 1, 0)
+        first, second = rotations(turns)
+        step = measure_step(lens.rays(a) @ first.T, lens.rays(b) @ second.T, driven_m)
+        ahead += bool(step and step.travel[1] > np.cos(np.radians(12)))
+    return ahead > len(matches) / 2
+
+
+def _picture_pairs(frames: Table) -> Iterator[tuple[int, int, np.ndarray, np.ndarray, float]]:
+    """Pairs a short way apart, on the straightest spots all along the drive."""
+    steps_m = np.diff(frames["dist_m"])
+    bends = np.nan_to_num(np.abs(turn_deg(np.diff(frames["heading"]))) / np.maximum(steps_m, 0.1))
+    if is_photo(frames["source"][0]):
+        usable = (steps_m > 0.5) & (steps_m < 30)  # without positions, photos may be unrelated
+        costs = bends
+    else:
+        speeds = steps_m / np.maximum(np.diff(frames["video_s"]), 1e-3)
+        usable = (frames["source"][1:] == frames["source"][:-1]) & ~(speeds < 0.5)
+        costs = bends + np.array([_frames_after_key(frames, i) for i in range(len(bends))]) / 100
+    candidates = np.flatnonzero(usable)
+    for part in np.array_split(candidates, min(_PAIRS, len(candidates)) or 1):
+        if not len(part):
+            continue
+        i = int(part[costs[part].argmin()])
+        try:
+            if is_photo(frames["source"][i]):
+                a, b = (read_photo(Path(source)) for source in frames["source"][i : i + 2])
+                driven_m = steps_m[i]
+            else:
+                clip = open_clip(Path(frames["source"][i]))
+                pause_s = _BASELINE_M / speeds[i] if np.isfinite(speeds[i]) else 0.05
+                start, end = clip.nearest_frames(frames["video_s"][i] + np.array([0, pause_s]))
+                end = min(max(end, start + 1), len(clip.times_s) - 1)
+                (_, a), (_, b) = clip.pictures(np.array([start, end]))
+                driven_m = speeds[i] * (clip.times_s[end] - clip.times_s[start])
+        except (UserError, ValueError):  # detection reports unreadable pictures
+            continue
+        if a.shape == b.shape:
+            yield i, i + 1, a, b, driven_m
+
+
+def _frames_after_key(frames: Table, row: int) -> int:
+    try:
+        clip = open_clip(Path(frames["source"][row]))
+    except UserError:
+        return 0
+    number = int(clip.nearest_frames(frames["video_s"][row]))
+    return int(number - clip.keys[np.searchsorted(clip.keys, number, "right") - 1])
+
+
+def _warn_of_stabilisation(source: str, progress: Progress) -> None:
+    keys = {} if is_photo(source) else gopro_settings(Path(source))
+    if b"EISE" in keys and keys[b"EISE"].text() == "Y":
+        progress.warn(
+            f"{source} was filmed with stabilisation, which swings the picture in bends and makes "
+            "positions there less exact. Switch HyperSmooth off for surveys."
+        )

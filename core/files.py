@@ -1,0 +1,54 @@
+"""Writing a file so that it is either whole or not there. Standard library only."""
+
+from __future__ import annotations
+
+import shutil
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from .errors import UserError
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yields a draft path on the local disk; on success the draft takes the target's place."""
+    with tempfile.TemporaryDirectory() as scratch:
+        draft = Path(scratch) / target.name
+        yield draft
+        publish(draft, target)
+
+
+def publish(draft: Path, target: Path) -> None:
+    check_writable(target)
+    beside = target.with_name(f".{target.name}.part")
+    try:
+        with _explained(target):
+            shutil.move(draft, beside)  # may be a slow copy to another disk; the rename is instant
+            beside.replace(target)
+    finally:
+        beside.unlink(missing_ok=True)
+
+
+def check_writable(target: Path) -> None:
+    """Fail before a long job, not after it."""
+    with _explained(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        tempfile.TemporaryFile(dir=target.parent).close()
+        if target.exists():
+            target.open("ab").close()
+    # Replacing a database under a program that has it open would corrupt the new one.
+    if Path(f"{target}-wal").exists():
+        raise UserError(f"{target} is open in QGIS. Remove its layers, or choose another name.")
+
+
+@contextmanager
+def _explained(target: Path) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        raise UserError(
+            f"{target} cannot be written ({error.strerror}). Close it wherever it is open, "
+            "or choose another place."
+        ) from error

@@ -1,0 +1,1 @@
+"""The inventory GeoPackage: writing, evidence pictures, styles and updates."""

@@ -1,0 +1,146 @@
+"""Fits many signs at once to their sightings.
+
+A sighting gives three measurements: the bearing, the slope of the ray, and the panel's height
+over its distance. A sign has four unknowns: its position and the log of its panel's height.
+"""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, fields
+
+import numpy as np
+
+from .rig import Correction, Rig
+
+# Panel heights in metres, and the spread of their logs. They matter only when views are few.
+_USUAL_HEIGHT = {"traffic_light": (0.9, 0.4), "other": (0.55, 0.6)}
+_ORDINARY_HEIGHT = (0.65, 0.3)
+_BOX_PX = 0.8
+_CAUCHY_SIGMAS = 2.0
+
+
+@dataclass(frozen=True)
+class Noise:
+    """How unsteady the vehicle's pose is from frame to frame."""
+
+    heading_deg: float = 0.3
+    pitch_deg: float = 0.5
+    position_m: float = 0.06
+
+    def scaled(self, across: float, up: float) -> Noise:
+        return Noise(self.heading_deg * across, self.pitch_deg * up, self.position_m * across)
+
+
+@dataclass(frozen=True)
+class Sightings:
+    origins_m: np.ndarray
+    measured: np.ndarray  # bearing, slope, log(height / distance)
+    variances: np.ndarray  # of those, apart from the position's share
+    position_m: np.ndarray
+    prior: np.ndarray  # mean and spread of the log height
+    aspect: np.ndarray  # width over height as seen; NaN if cut by the picture's edge
+
+    @staticmethod
+    def of(rig: Rig, boxes: np.ndarray, prior: np.ndarray, correction: Correction, noise: Noise) -> Sightings:
+        x0, y0, x1, y1 = boxes.T
+        x, y = (x0 + x1) / 2, (y0 + y1) / 2
+        pixels = np.stack([x, y, x, y0, x, y1, x0, y, x1, y], -1).reshape(-1, 5, 2)
+        look = rig.look(pixels, correction)
+        rays = np.einsum("nij,npj->npi", look.axes, look.directions)
+        bearings = np.arctan2(rays[..., 0], rays[..., 1])
+        slopes = rays[..., 2] / np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-6)
+        size = np.maximum(np.abs(slopes[:, 1] - slopes[:, 2]), 1e-4)
+        cut = rig.touches_edge(boxes, 2)
+        # The centre of a box is less sure when the box is large, and far less when it is cut.
+        box = (_BOX_PX / rig.focal_px) ** 2 + (np.where(cut, 0.25, 0.025) * size) ** 2
+        variances = np.c_[
+            box + np.radians(noise.heading_deg) ** 2 + (0.4 * look.curvature) ** 2,
+            box + np.radians(noise.pitch_deg) ** 2,
+            (1.5 * _BOX_PX / np.maximum(y1 - y0, 1)) ** 2 + np.where(cut, 0.4, 0.05) ** 2,
+        ]
+        aspect = np.where(cut, np.nan, np.abs(_wrapped(bearings[:, 4] - bearings[:, 3])) / size)
+        measured = np.c_[bearings[:, 0], slopes[:, 0], np.log(size)]
+        position_m = np.full(len(boxes), noise.position_m)
+        return Sightings(look.origins_m, measured, variances, position_m, prior, aspect)
+
+    def take(self, rows: np.ndarray) -> Sightings:
+        return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
+
+    def guesses(self) -> np.ndarray:
+        """The sign that each sighting alone suggests, from the usual size of its class."""
+        bearing, slope, log_size = self.measured.T
+        distance = np.exp(self.prior[:, 0] - log_size)[:, None]
+        return np.c_[self.origins_m + distance * np.c_[np.sin(bearing), np.cos(bearing), slope], self.prior[:, 0]]
+
+    def misfit(self, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
+        """Against one sign each: residuals and their derivatives in sigmas, and the distance."""
+        dx, dy, dz = (signs[:, :3] - self.origins_m).T
+        squared = np.maximum(dx**2 + dy**2, 0.01)
+        distance = np.sqrt(squared)
+        residuals = self.measured - np.c_[np.arctan2(dx, dy), dz / distance, signs[:, 3] - np.log(distance)]
+        residuals[:, 0] = _wrapped(residuals[:, 0])
+        slopes = np.zeros((len(dx), 3, 4))
+        slopes[:, 0, 0], slopes[:, 0, 1] = dy / squared, -dx / squared
+        slopes[:, 2, 0], slopes[:, 2, 1], slopes[:, 2, 3] = -dx / squared, -dy / squared, 1
+        slopes[:, 1, :2] = slopes[:, 2, :2] * (dz / distance)[:, None]
+        slopes[:, 1, 2] = 1 / distance
+        sigmas = np.sqrt(self.variances + (self.position_m**2 / squared)[:, None])
+        return residuals / sigmas, slopes / sigmas[..., None], distance
+
+
+@dataclass(frozen=True)
+class Fit:
+    signs: np.ndarray  # x, y, z, log height
+    information: np.ndarray  # the inverse of their covariance
+    costs: np.ndarray
+    residuals: np.ndarray  # of each sighting, in sigmas
+    prior_residuals: np.ndarray
+    distances_m: np.ndarray  # of each sighting
+
+    @property
+    def covariances(self) -> np.ndarray:
+        return np.linalg.inv(self.information)
+
+
+def height_priors(classes: np.ndarray) -> np.ndarray:
+    priors = np.array([_USUAL_HEIGHT.get(name, _ORDINARY_HEIGHT) for name in classes]).reshape(-1, 2)
+    return np.c_[np.log(priors[:, 0]), priors[:, 1]]
+
+
+def robust_cost(residuals: np.ndarray) -> np.ndarray:
+    """The squared residual when small; a wild one counts for little more."""
+    return _CAUCHY_SIGMAS**2 * np.log1p((residuals / _CAUCHY_SIGMAS) ** 2)
+
+
+def fit_signs(seen: Sightings, owners: np.ndarray, start: np.ndarray | None = None, steps: int = 8) -> Fit:
+    """`owners` numbers the sign of each sighting: sorted, from 0, with none skipped."""
+    firsts = np.flatnonzero(np.diff(owners, prepend=-1))
+    nearest = np.lexsort((-seen.measured[:, 2], owners))[firsts]
+    signs = seen.take(nearest).guesses() if start is None else start.copy()
+    mean, spread = seen.prior[nearest].T
+    for step in range(steps + 1):
+        residuals, slopes, distances = seen.misfit(signs[owners])
+        # The first steps weigh all sightings alike, so that a poor start cannot disown good ones.
+        softness = _CAUCHY_SIGMAS * (4.0 ** max(3 - step, 0) if start is None else 1)
+        weighted = slopes / (1 + (residuals / softness) ** 2)[..., None]
+        information = np.add.reduceat(weighted.swapaxes(1, 2) @ slopes, firsts) + np.eye(4) * 1e-7
+        pull = np.add.reduceat(np.einsum("nmk,nm->nk", weighted, residuals), firsts)
+        off = (mean - signs[:, 3]) / spread
+        information[:, 3, 3] += spread**-2
+        pull[:, 3] += off / spread
+        if step == steps:
+            break
+        move = np.linalg.solve(information, pull[..., None])[..., 0]
+        reach = 0.5 * distances[nearest]
+        signs += move * np.minimum(1, reach / np.maximum(np.hypot(*move[:, :2].T), 1e-9))[:, None]
+    costs = np.add.reduceat(robust_cost(residuals).sum(axis=1), firsts) + off**2
+    return Fit(signs, information, costs, residuals, off, distances)
+
+
+def fit_groups(seen: Sightings, members: list[np.ndarray]) -> Fit:
+    owners = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
+    return fit_signs(seen.take(np.concatenate(members)), owners)
+
+
+def _wrapped(angle: np.ndarray) -> np.ndarray:
+    return (angle + np.pi) % (2 * np.pi) - np.pi

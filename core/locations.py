@@ -1,0 +1,27 @@
+"""Where the plugin's own files are. Standard library only."""
+
+from __future__ import annotations
+
+import configparser
+import os
+from pathlib import Path
+
+ROOT = Path(__file__).resolve().parents[1]
+RESOURCES = ROOT / "resources"
+SIGN_MODEL = ROOT / "models" / "signs" / "signs.onnx"
+CROP_MODEL = ROOT / "models" / "sign_crops" / "sign_crops.onnx"
+MARKING_MODEL = ROOT / "models" / "markings" / "markings.onnx"
+
+
+def cache_folder() -> Path:
+    """Holds the engine's environment and whatever else can be made again."""
+    if chosen := os.environ.get("ROAD_ASSET_MAPPER_HOME"):
+        return Path(chosen)
+    base = os.environ.get("LOCALAPPDATA") or os.environ.get("XDG_CACHE_HOME")
+    return Path(base or Path.home() / ".cache") / "road-asset-mapper"
+
+
+def plugin_version() -> str:
+    metadata = configparser.ConfigParser()
+    metadata.read(ROOT / "metadata.txt", encoding="utf-8")
+    return metadata["general"]["version"]

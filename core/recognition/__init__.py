@@ -1,0 +1,1 @@
+"""Finding signs and markings in pictures."""

@@ -1,0 +1,62 @@
+"""Names the crop of a sign: its class, or "not a sign", and its exact type."""
+
+from __future__ import annotations
+
+import json
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ..classes import SIGN_CLASSES
+from ..video.photos import resize
+from .runtime import Network
+
+CROP_PX = 96
+CONTEXT = 1.35  # the crop's sides against the box's
+NOT_A_SIGN = len(SIGN_CLASSES)  # the last class output; the type outputs follow it
+UNKNOWN_TYPE = "unknown"
+_SURE_OF_TYPE = 0.5
+
+
+def cut_crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    """The box with some surroundings, stretched square, which also undoes an oblique view."""
+    centre, size = (box[:2] + box[2:]) / 2, np.maximum(box[2:] - box[:2], 2) * CONTEXT
+    low = np.clip(centre - size / 2 - 1, 0, np.array(picture.shape[1::-1]) - 1).astype(int)
+    high = np.maximum(centre + size / 2 + 2, low + 1).astype(int)
+    part = picture[low[1] : high[1], low[0] : high[0]]
+    small = resize(part, min(1, 1.5 * CROP_PX / min(size)))
+    scale = np.array(small.shape[1::-1]) / part.shape[1::-1]
+    step = size * scale / CROP_PX
+    start = (centre - size / 2 - low) * scale + step / 2 - 0.5
+    return cv2.warpAffine(
+        small,
+        np.array([[step[0], 0, start[0]], [0, step[1], start[1]]]),
+        (CROP_PX, CROP_PX),
+        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
+        borderMode=cv2.BORDER_REPLICATE,
+    )
+
+
+class CropClassifier:
+    def __init__(self, path: Path) -> None:
+        self._network = Network(path)
+        classes_by_type: dict[str, list[str]] = json.loads(self._network.metadata["types"])
+        self._types = list(classes_by_type)
+        self._fits = np.array(
+            [[name in classes for classes in classes_by_type.values()] for name in SIGN_CLASSES]
+        )
+
+    def __call__(self, picture: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+        """The probability of each class (and of none), and of each type."""
+        logits = self._network(cut_crop(picture, box)[None])[0][0]
+        return _softmax(logits[: NOT_A_SIGN + 1]), _softmax(logits[NOT_A_SIGN + 1 :])
+
+    def type_name(self, type_probabilities: np.ndarray, asset_class: str) -> str:
+        fitting = type_probabilities * self._fits[SIGN_CLASSES.index(asset_class)]
+        return self._types[fitting.argmax()] if fitting.max() >= _SURE_OF_TYPE else UNKNOWN_TYPE
+
+
+def _softmax(logits: np.ndarray) -> np.ndarray:
+    weights = np.exp(logits - logits.max())
+    return weights / weights.sum()

@@ -1,0 +1,1 @@
+"""Rendered drives with known truth, for the demo, tests and benchmarks."""

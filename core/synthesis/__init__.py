@@ -1,0 +1,1 @@
+"""Drawn signs, markings and scenes, for training data and rendered drives."""

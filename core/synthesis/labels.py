@@ -1,0 +1,44 @@
+"""Photographs and what is labelled in them."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, replace
+from functools import lru_cache
+from pathlib import Path
+
+import numpy as np
+
+from ..video.photos import read_photo
+
+IGNORE = "ignore"  # a region that counts neither as an asset nor as background
+
+
+@dataclass(frozen=True)
+class Label:
+    asset_class: str
+    points: np.ndarray  # in pixels: two corners of a box, or an outline
+    sign_type: str = ""
+
+    @property
+    def box(self) -> np.ndarray:
+        return np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
+
+    def moved(self, shift_px: tuple[float, float], scale: float | np.ndarray = 1.0) -> Label:
+        return replace(self, points=self.points * scale + shift_px)
+
+
+@dataclass(frozen=True)
+class Photo:
+    path: Path
+    labels: tuple[Label, ...] = ()
+    # Classes of which every instance is labelled. Others may be in view without a label.
+    complete: frozenset[str] = frozenset()
+
+    def read(self) -> np.ndarray:
+        """The picture, shared between callers: copy it before drawing on it."""
+        return _cached_photo(self.path)
+
+
+@lru_cache(maxsize=600)
+def _cached_photo(path: Path) -> np.ndarray:
+    return read_photo(path)

@@ -1,0 +1,1 @@
+"""From footage and GPS logs to a clean track."""

@@ -1,0 +1,1 @@
+"""The shipped weights, with a card and a training recipe for each."""

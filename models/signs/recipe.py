@@ -1,0 +1,140 @@
+"""Rebuilds the sign detector and the crop classifier, which mend each other's labels."""
+
+from __future__ import annotations
+
+import csv
+import io
+import json
+import zipfile
+from argparse import Namespace
+from collections import defaultdict
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from ...core.classes import SIGN, SIGN_CLASSES
+from ...core.recognition.signs import SignFinder
+from ...core.recognition.yolo import FULL_RESOLUTION
+from ...core.synthesis.crop_scenes import CropScenes, Example, answer_for
+from ...core.synthesis.labels import IGNORE, Label, Photo
+from ...core.synthesis.sign_faces import Face
+from ...core.synthesis.sign_scenes import TILE_PX, SignScenes
+from ...core.text_tables import read_rows
+from ...core.training.datasets import Dataset
+from ...core.training.mend import answers_for_mistake, mend_signs
+from ...core.training.onnx_files import export_weights
+from ...core.training.synthesize import drawn_faces
+from ...core.training.templates import read_templates
+from ...core.training.train_crops import export_crops, fit_crops
+from ..rounds import LOG, run_recipe, schedule_for, train_round
+
+SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
+
+
+def mend(options: Namespace, number: int) -> None:
+    file = options.work / f"mended{number}.json"
+    if number == 0 or file.exists():
+        return
+    finder = SignFinder(*(options.work / f"{name}{number - 1}.onnx" for name in ("signs", "crops")))
+    found = {}
+    for photo in _source_photos(options):
+        mended, mistakes = mend_signs(photo, finder)
+        found[photo.path.relative_to(options.data).as_posix()] = [
+            [[label.asset_class, label.points.round(1).tolist()] for label in labels]
+            for labels in (mended.labels[len(photo.labels) :], mistakes)
+        ]
+    file.write_text(json.dumps(found))
+
+
+def detector(options: Namespace, number: int) -> None:
+    def scenes() -> SignScenes:
+        return SignScenes([photo for photo, _ in _photos(options, number)], _faces(options))
+
+    train_round(options, number, SIGN, FULL_RESOLUTION, SIGN_CLASSES, TILE_PX, scenes)
+
+
+def classifier(options: Namespace, number: int) -> None:
+    weights, before = (options.work / f"crops{n}.pt" for n in (number, number - 1))
+    if weights.exists():
+        return
+    photos, faces = _photos(options, number), _faces(options)
+    real = _benchmark_crops(options.data)
+    for photo, mistakes in photos:
+        signs = [label for label in photo.labels if label.asset_class != IGNORE]
+        real += [
+            Example.cut(photo.read(), sign.box, answer_for(sign.asset_class), sign.sign_type)
+            for sign in signs
+            if max(sign.box[2:] - sign.box[:2]) >= 12
+        ]
+        real += [Example.cut(photo.read(), m.box, answers_for_mistake(photo, m)) for m in mistakes]
+    scenes = CropScenes(real, faces, [photo for photo, _ in photos], np.random.default_rng(number))
+    draft, schedule = weights.with_suffix(".part"), schedule_for(options, 0.001)
+    fit_crops(scenes, list(_types(faces)), before if number else None, draft, schedule, LOG)
+    draft.rename(weights)
+
+
+def export(options: Namespace, number: int) -> None:
+    signs, crops = (options.work / f"{name}{number}.pt" for name in ("signs", "crops"))
+    metadata = {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"}
+    export_weights(signs, signs.with_suffix(".onnx"), metadata)
+    export_crops(crops, _types(_faces(options)), crops.with_suffix(".onnx"))
+
+
+def _source_photos(options: Namespace) -> list[Photo]:
+    types = _benchmark_types(options.data) | {
+        "ceder": "regulatory--yield",
+        "interdiction_sens_interdit": "regulatory--no-entry",
+        "crosswalk": "information--pedestrians-crossing",
+    }
+    sets = [Dataset(options.data / "signs" / s, SIGN) for s in SOURCES if s != options.without]
+    roads = options.data / "markings" / "backgrounds" / "images" / "train"
+    return [
+        *(photo for dataset in sets for photo in dataset.photos("train", types)),
+        *(Photo(path, (), frozenset(SIGN_CLASSES)) for path in sorted(roads.glob("dnit*"))),
+        *(Photo(path) for path in sorted(roads.glob("rdd_windscreen*"))),
+    ]
+
+
+def _photos(options: Namespace, number: int) -> list[tuple[Photo, list[Label]]]:
+    """Each photograph with its mended labels, and the last round's mistakes in it."""
+    found = json.loads((options.work / f"mended{number}.json").read_text()) if number else {}
+    photos = []
+    for photo in _source_photos(options):
+        lists = found.get(photo.path.relative_to(options.data).as_posix(), [[], []])
+        added, mistakes = ([Label(name, np.array(at)) for name, at in rows] for rows in lists)
+        photos.append((Photo(photo.path, (*photo.labels, *added), photo.complete), mistakes))
+    return photos
+
+
+def _faces(options: Namespace) -> list[Face]:
+    return read_templates(options.data / "signs" / "templates") + drawn_faces()
+
+
+def _types(faces: list[Face]) -> dict[str, list[str]]:
+    classes = defaultdict(set)
+    for face in faces:
+        classes[face.sign_type].add(face.asset_class)
+    return {name: sorted(classes[name]) for name in sorted(classes) if name}
+
+
+def _benchmark_types(data: Path) -> dict[str, str]:
+    rows = read_rows(data / "signs" / "types.csv", ("class_name", "type"))
+    return {row["class_name"]: row["type"] for row in rows}
+
+
+def _benchmark_crops(data: Path) -> list[Example]:
+    types, examples = _benchmark_types(data), []
+    with zipfile.ZipFile(data / "signs" / "crops" / "gtsrb_crops.zip") as archive:
+        for row in csv.DictReader(io.StringIO(archive.read("index.csv").decode())):
+            if row["split"] == "train":
+                picture = cv2.imdecode(np.frombuffer(archive.read(row["file"]), np.uint8), 1)
+                box = np.array([float(row[key]) for key in ("x1", "y1", "x2", "y2")])
+                answers, name = answer_for(row["family"]), types[row["class_name"]]
+                examples.append(Example(np.asarray(picture), box, answers, name))
+    return examples
+
+
+if __name__ == "__main__":
+    steps = {"mend": mend, "detector": detector, "classifier": classifier, "export": export}
+    run_recipe(__doc__, 3, steps)
