@@ -1,5 +1,7 @@
 """The classes of asset that are mapped. Standard library only."""
 
+from __future__ import annotations
+
 SIGN = "sign"
 MARKING = "marking"
 

@@ -21,14 +21,25 @@ def replacing(target: Path) -> Iterator[Path]:
 
 
 def publish(draft: Path, target: Path) -> None:
-    check_writable(target)
-    beside = target.with_name(f".{target.name}.part")
-    try:
-        with _explained(target):
+    """Move a finished file or folder into place."""
+    beside = target.with_name(f"{target.stem}.new{target.suffix}")
+    while beside.exists():
+        beside = beside.with_name(f"{beside.stem}.new{beside.suffix}")
+    with _explained(target):
+        target.parent.mkdir(parents=True, exist_ok=True)
+        try:
             shutil.move(draft, beside)  # may be a slow copy to another disk; the rename is instant
-            beside.replace(target)
-    finally:
-        beside.unlink(missing_ok=True)
+        except OSError:
+            if beside.is_file():
+                beside.unlink()
+            raise
+    try:
+        check_writable(target)
+        if target.is_dir():
+            target.rmdir()
+        beside.replace(target)
+    except (OSError, UserError) as error:
+        raise UserError(f"{target} is in use, so the result was saved as {beside}.") from error
 
 
 def check_writable(target: Path) -> None:
@@ -36,7 +47,9 @@ def check_writable(target: Path) -> None:
     with _explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         tempfile.TemporaryFile(dir=target.parent).close()
-        if target.exists():
+        if target.is_dir() and any(target.iterdir()):
+            raise UserError(f"{target} is a folder that is not empty. Choose a new name.")
+        if target.is_file():
             target.open("ab").close()
     # Replacing a database under a program that has it open would corrupt the new one.
     if Path(f"{target}-wal").exists():

@@ -59,5 +59,7 @@ def reproject(geometries: np.ndarray, source: str, target: str) -> np.ndarray:
         ) from error
     moved = shapely.transform(geometries, lambda xy: np.stack(transformer.transform(*xy.T), -1))
     if np.isinf(shapely.get_coordinates(moved)).any():
-        raise UserError(f"Some positions lie outside the area of {target[:60]}. Choose another CRS.")
+        raise UserError(
+            f"Some positions lie outside the area of {target[:60]}. Choose another CRS."
+        )
     return moved

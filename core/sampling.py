@@ -30,11 +30,13 @@ class Spacing:
     seconds: float | None = None  # or at this interval
 
 
-def sample_frames(track: Table, spacing: Spacing = Spacing(), progress: Progress = Progress()) -> Table:
+def sample_frames(
+    track: Table, spacing: Spacing = Spacing(), progress: Progress = Progress()
+) -> Table:
     if not len(track):
         raise UserError("The track is empty. Import the telemetry first, or select some of it.")
     track.require(GEOMETRY)
-    if np.isnan(track["drive_s"] ).any() and np.isnan(track["utc"]).any():
+    if np.isnan(track["drive_s"]).any() and np.isnan(track["utc"]).any():
         track.require("video_s")
     parts, steps_m = [], []
     drives = split_drives(track)
@@ -78,7 +80,9 @@ def spacing_statistics(steps_m: np.ndarray, target_m: float | None) -> SpacingSt
     return SpacingStatistics(steps_m.mean(), steps_m.std(), short, long, within.mean())
 
 
-def _sample_drive(track: Table, times_s: np.ndarray, spacing: Spacing, progress: Progress) -> list[Table]:
+def _sample_drive(
+    track: Table, times_s: np.ndarray, spacing: Spacing, progress: Progress
+) -> list[Table]:
     plane = Plane(track.lon_lat)
     xy_m = plane.to_metres(track.lon_lat)
     photos = is_photo(track["source"][0])
@@ -150,7 +154,9 @@ def _video_frames(fixes: Table, fix_s: np.ndarray, path: Trajectory, spacing: Sp
         # Before its first fix and after its last, a chapter runs at its average rate.
         rate = np.ptp(real_s) / np.ptp(own_s) if np.ptp(own_s) else 1.0
         own_s = np.r_[own_s[0] - 20, own_s, own_s[-1] + 20]
-        clocks.append((source, clip, own_s, np.r_[real_s[0] - 20 * rate, real_s, real_s[-1] + 20 * rate]))
+        clocks.append(
+            (source, clip, own_s, np.r_[real_s[0] - 20 * rate, real_s, real_s[-1] + 20 * rate])
+        )
     keys_s = np.sort(
         np.concatenate(
             [np.interp(c.times_s[c.keys], own, real) if c else [] for _, c, own, real in clocks]

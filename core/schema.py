@@ -140,7 +140,9 @@ MARKINGS = Layout(
     "One outline for each marking. Its position is the centre of its convex hull.",
     (
         *(_ASSET_ID, _CLASS, _SCORE),
-        Field("heading", REAL, "Of the traffic that an arrow or triangle addresses; else of travel"),
+        Field(
+            "heading", REAL, "Of the traffic that an arrow or triangle addresses; else of travel"
+        ),
         Field("area_m2", REAL, "Area within the outline"),
         _ERROR,
         *_RECORD,
@@ -160,6 +162,4 @@ UNLOCATED = Layout(
 )
 
 ASSET_LAYOUTS = (SIGNS, MARKINGS, UNLOCATED)
-LAYOUTS = {
-    layout.name: layout for layout in (TRACK, FRAMES, DETECTIONS, SUPPORTS, *ASSET_LAYOUTS)
-}
+LAYOUTS = {layout.name: layout for layout in (TRACK, FRAMES, DETECTIONS, SUPPORTS, *ASSET_LAYOUTS)}

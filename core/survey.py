@@ -2,18 +2,21 @@
 
 from __future__ import annotations
 
+import uuid
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
 
 import numpy as np
 
+from .camera.mount import Camera
 from .camera.settings import Settings
 from .errors import UserError
-from .files import check_writable, replacing
 from .geodesy import WGS84, reproject
+from .inventory.coverage import camera_records
 from .inventory.write import write_inventory
-from .locating.georeference import Assets, georeference
+from .locating.georeference import georeference
+from .locating.records import Assets
 from .locations import plugin_version
 from .progress import Progress
 from .recognition.detect import Recogniser, detect
@@ -42,9 +45,9 @@ class Survey:
 
 
 def map_survey(survey: Survey, output: Path, progress: Progress = Progress()) -> Assets:
+    """`output` is a new file. Callers move it into place once it is whole."""
     if not survey.cameras:
         raise UserError("There is nothing to map. Choose front footage, rear footage or both.")
-    check_writable(output)
     messages: list[str] = []
 
     def listener(event: str, value: float | str) -> None:
@@ -57,8 +60,9 @@ def map_survey(survey: Survey, output: Path, progress: Progress = Progress()) ->
     recogniser = Recogniser(survey.sign_model, survey.marking_model)
     tracks, samples = _read_footage(survey, logged.part(0, 0.05))
     ends = np.cumsum([0, *map(len, samples)]) / sum(map(len, samples)) * 0.82 + 0.05
+    used: dict[int, Camera] = {}
     parts = [
-        detect(frames, camera.settings, recogniser, logged.part(*ends[i : i + 2]))
+        detect(frames, camera.settings, recogniser, logged.part(*ends[i : i + 2]), used)
         for i, (camera, frames) in enumerate(zip(survey.cameras, samples, strict=True))
     ]
     track, frames = Table.joined(TRACK, tracks), Table.joined(FRAMES, samples)
@@ -70,10 +74,11 @@ def map_survey(survey: Survey, output: Path, progress: Progress = Progress()) ->
         "plugin_version": plugin_version(),
         "mapped_utc": datetime.now(UTC).isoformat(timespec="seconds"),
         "survey": asdict(survey),
+        "surveys": [uuid.uuid4().hex],
+        "cameras": camera_records(used),
         "messages": messages,
     }
-    with replacing(output) as draft:
-        write_inventory(draft, track, frames, assets, survey.crs, settings, logged.part(0.9, 1))
+    write_inventory(output, track, frames, assets, survey.crs, settings, logged.part(0.9, 1))
     return assets
 
 

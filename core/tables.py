@@ -35,8 +35,8 @@ class Table:
         """Each value is a whole column, or one value for all rows."""
         columns = {GEOMETRY: np.full(count, None, object)}
         for field in layout.fields:
-            columns[field.name] = np.full(count, "", object) if field.type == TEXT else np.full(
-                count, np.nan
+            columns[field.name] = (
+                np.full(count, "", object) if field.type == TEXT else np.full(count, np.nan)
             )
         for name, value in values.items():
             columns[name][:] = value

@@ -162,5 +162,6 @@ def _moves(xy_m: np.ndarray, speed: np.ndarray, noise_m: float) -> list[slice]:
     return [
         slice(start, end)
         for start, end in edges
-        if np.hypot(*np.ptp(xy_m[start:end], axis=0)) > (3 if speed[start:end].max() > 2.5 + 2 * noise_m else shortest_m)
+        if np.hypot(*np.ptp(xy_m[start:end], axis=0))
+        > (3 if speed[start:end].max() > 2.5 + 2 * noise_m else shortest_m)
     ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 import argparse
 import shutil
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
@@ -18,7 +18,7 @@ LOG = Progress(lambda event, value: None if event == "progress" else print(value
 Step = Callable[[argparse.Namespace, int], None]
 
 
-def run_recipe(description: str | None, rounds: int, steps: dict[str, Step]) -> None:
+def run_recipe(description: str | None, rounds: int, steps: Mapping[str, Step]) -> None:
     parser = argparse.ArgumentParser(description=description)
     parser.add_argument("data", type=Path, help="the folder that holds signs/ and markings/")
     parser.add_argument("work", type=Path, help="where checkpoints and datasets go")

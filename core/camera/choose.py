@@ -10,6 +10,7 @@ import numpy as np
 from numpy.polynomial.polynomial import polyval
 
 from ..drives import is_photo
+from ..errors import UserError
 from ..telemetry.embedded import gopro_settings
 from ..telemetry.gpmf import Record
 from ..telemetry.photo_tags import focal_length_35mm, is_panorama
@@ -51,13 +52,27 @@ def choose_lens(settings: Settings, source: str, width: int, height: int) -> Cho
 
 def mounted(lens: Lens, values: Settings) -> Camera:
     default = Camera(lens, height_m=2.1) if lens.projection == PANORAMA else Camera(lens)
-    return replace(default, **{key: float(values[key]) for key in MOUNT_KEYS if key in values})
+    return replace(default, **{key: values[key] for key in MOUNT_KEYS if key in values})
 
 
 def to_text(values: Settings) -> str:
     """The `mount` field, through which one step tells the next what it found."""
     rounded = {k: round(v, 3) if isinstance(v, float) else v for k, v in values.items()}
     return json.dumps(rounded, separators=(",", ":"))
+
+
+def from_text(text: str) -> Settings:
+    try:
+        return dict(json.loads(text or "{}"))
+    except (ValueError, TypeError) as error:
+        raise UserError(
+            "The detections' `mount` field is cut off. Empty it, or detect again."
+        ) from error
+
+
+def upright_turns(mount: Settings) -> int:
+    """The anticlockwise quarter turns that `rotate_deg` asks for."""
+    return -int(mount.get("rotate_deg", 0)) // 90
 
 
 def _from_numbers(settings: Settings, width: int, height: int) -> Lens:
@@ -72,7 +87,7 @@ def _from_numbers(settings: Settings, width: int, height: int) -> Lens:
         round(own_width),
         round(own_height),
         settings["fx"],
-        settings.get("fy", settings["fx"]),
+        settings.get("fy") or settings["fx"],
         settings.get("cx", own_width / 2),
         settings.get("cy", own_height / 2),
         coefficients,
@@ -116,7 +131,11 @@ def _from_gopro(keys: dict[bytes, Record], width: int, height: int) -> ChosenLen
             focal, *rest = np.linalg.lstsq(powers, radii * half_diagonal)[0].tolist()
             lens = replace(lens, fx=focal, fy=focal, distortion=tuple(k / focal for k in rest))
             return ChosenLens(lens, "from the GoPro's lens data", 0.01)
-    if not lens.superview and len(field := numbers.get(b"ZFOV", ())) and 30 < field[0] < 180:
+    if (
+        not lens.superview
+        and len(field := numbers.get(b"ZFOV", np.empty(0)))
+        and 30 < field[0] < 180
+    ):
         half = np.radians(field[0]) / 2
         if mode == "L":
             lens = replace(lens, projection=PINHOLE, distortion=())

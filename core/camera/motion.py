@@ -34,23 +34,27 @@ class Step:
 
 def matched_pixels(a: np.ndarray, b: np.ndarray, close: bool) -> tuple[np.ndarray, np.ndarray]:
     """The same spots in two pictures: tracked if they are `close`, otherwise recognised."""
-    scale = min(1, _WORKING_WIDTH_PX * (1 if close else 2) / a.shape[1])
-    a, b = (cv2.cvtColor(resize(picture, scale), cv2.COLOR_BGR2GRAY) for picture in (a, b))
+    panorama = a.shape[1] == 2 * len(a) and not close
+    scale = min(1, _WORKING_WIDTH_PX * (3 if panorama else 1) / a.shape[1])
+    # A panorama's top is sky, and its bottom is the vehicle.
+    top, bottom = (round(len(a) * share) for share in ((0.3, 0.6) if panorama else (0, 1)))
+    a, b = (cv2.cvtColor(resize(p[top:bottom], scale), cv2.COLOR_BGR2GRAY) for p in (a, b))
     first, second = _tracked(a, b) if close else _recognised(a, b)
-    return (first + 0.5) / scale, (second + 0.5) / scale
+    moved = np.linalg.norm(first - second, axis=1) > (0.6 if close else 3)  # unlike the bonnet
+    return (first[moved] + 0.5) / scale + (0, top), (second[moved] + 0.5) / scale + (0, top)
 
 
 def measure_step(a: np.ndarray, b: np.ndarray, driven_m: float) -> Step | None:
     """From the rays of matched spots."""
-    moved = np.linalg.norm(a - b, axis=1) > 0.0015  # the bonnet and time stamps stand still
-    a, b = a[moved], b[moved]
     if len(a) < _FEWEST_POINTS:
         return None
     normals = np.cross(a, b)
     pairs = np.random.default_rng(0).integers(len(a), size=(2, 150))
     guesses = np.cross(normals[pairs[0]], normals[pairs[1]])
     guesses /= np.maximum(np.linalg.norm(guesses, axis=1, keepdims=True), 1e-15)
-    start = guesses[np.argmin(np.median(np.abs(normals @ guesses.T), axis=0) + (pairs[0] == pairs[1]))]
+    start = guesses[
+        np.argmin(np.median(np.abs(normals @ guesses.T), axis=0) + (pairs[0] == pairs[1]))
+    ]
 
     def misfit(values: np.ndarray) -> np.ndarray:
         planes = np.cross(values[:3], a)
@@ -72,7 +76,7 @@ def measure_step(a: np.ndarray, b: np.ndarray, driven_m: float) -> Step | None:
     clear = parallax > 0.004**2
     if clear.sum() < _FEWEST_POINTS / 2:
         return None
-    sign = np.sign(np.median(ranges[clear]))
+    sign = 1 if np.median(ranges[clear]) > 0 else -1
     clear &= ranges * sign > 0
     return Step(travel * sign, (a * ranges[:, None] * sign * driven_m)[clear], values[3:])
 
@@ -94,14 +98,18 @@ def mount_from(steps: Sequence[Step], lens: Lens, roll_deg: float | None) -> dic
         return found
     # Nothing can be seen under the road, but trees and houses tower over it.
     below, above = (np.mean(sign * points[:, 2] > 3.5) for sign in (-1, 1))
-    if below > 0.08 and below > 8 * above and abs(found["pitch_deg"]) < 20:
-        return {"rotate_deg": 180}
     road = _road_plane(points)
+    road_on_top = not road and _road_plane(points * (-1, 1, -1))
+    upside_down = below > (3 * above if road_on_top else max(8 * above, 0.08))
+    if upside_down and abs(found["pitch_deg"]) < 20:
+        return {"rotate_deg": 180}
     if road:
         # The road's sideways tilt is a roll about the direction of travel, not the lens axis.
         tilt = Rotation.from_rotvec([0, road[1], 0]).as_matrix()
         axes = tilt @ rotations(np.array([*found.values()]))
-        roll = roll_deg if roll_deg is not None else np.degrees(np.arctan2(-axes[2, 0], -axes[2, 1]))
+        roll = (
+            roll_deg if roll_deg is not None else np.degrees(np.arctan2(-axes[2, 0], -axes[2, 1]))
+        )
         found = _angles(travel, float(roll)) | {"height_m": road[0]}
     return found
 
@@ -154,7 +162,7 @@ def _tracked(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
 
 
 def _recognised(a: np.ndarray, b: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-    sift = cv2.SIFT.create(2500)
+    sift = cv2.SIFT.create(2 * a.shape[1])
     (spots_a, looks_a), (spots_b, looks_b) = (sift.detectAndCompute(grey, None) for grey in (a, b))
     if min(len(spots_a), len(spots_b)) < 2:
         return np.empty((0, 2)), np.empty((0, 2))

@@ -39,6 +39,12 @@ class Camera:
     def looks_back(self) -> bool:
         return bool(np.cos(np.radians(self.yaw_deg)) < 0)
 
+    def placed(self, antenna_m: np.ndarray, heading_deg: float) -> tuple[np.ndarray, np.ndarray]:
+        """On level ground: the point below the lens, and the turn from vehicle to world axes."""
+        cos, sin = np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))
+        to_world = np.array([[cos, sin], [-sin, cos]])
+        return antenna_m + to_world @ (self.right_m, self.forward_m), to_world
+
     def directions(self, pixels: np.ndarray) -> np.ndarray:
         """Unit directions in vehicle axes."""
         return self.lens.rays(pixels) @ self.rotation.T

@@ -16,7 +16,7 @@ from ..tables import Table
 from ..telemetry.embedded import gopro_settings
 from ..video.clip import open_clip, turned
 from ..video.photos import read_photo
-from .choose import MOUNT_KEYS, choose_lens, mounted
+from .choose import MOUNT_KEYS, choose_lens, mounted, upright_turns
 from .lens import PANORAMA, Lens
 from .motion import Step, matched_pixels, measure_step, mount_from
 from .mount import rotations
@@ -37,20 +37,21 @@ def survey_mount(
     """
     source = frames["source"][0]
     values = {key: settings[key] for key in (*MOUNT_KEYS, "rotate_deg") if key in settings}
-    turns = -int(settings.get("rotate_deg", 0)) // 90
+    turns = upright_turns(settings)
     chosen = choose_lens(settings, source, *size[:: -1 if turns % 2 else 1])
     lens = chosen.lens
     matches = [
         (i, j, *matched_pixels(turned(a, turns), turned(b, turns), not is_photo(source)), driven_m)
         for i, j, a, b, driven_m in _picture_pairs(frames)
     ]
-    found = mount_from(_steps(matches, lens), lens, settings.get("roll_deg"))
+    steps = _steps(matches, lens)
+    found = mount_from(steps, lens, settings.get("roll_deg"))
     if "rotate_deg" in found:
         if "rotate_deg" not in settings:
             progress.warn(f"{source} was filmed upside down, and is turned over.")
             return survey_mount(frames, settings | found, size, progress)
         found = {}
-    if lens.projection == PANORAMA and _tags_agree(frames, matches, lens):
+    if lens.projection == PANORAMA and _tags_agree(frames, matches, lens, steps):
         found = {"by_tag": True}
     elif found:
         found["measured"] = True
@@ -64,7 +65,13 @@ def survey_mount(
     values = {"yaw_deg": 180.0 if frames["camera"][0] == REAR else 0.0} | found | values
     camera = mounted(lens, values)
     if matches:
-        how = "measured in the footage" if found else "given or assumed"
+        how = (
+            "by the tags"
+            if "by_tag" in found
+            else "measured in the footage"
+            if found
+            else "given or assumed"
+        )
         progress.info(
             f"Camera of {Path(source).name}: {lens.projection} lens of {lens.hfov_deg:.0f}° "
             f"({chosen.origin}); pitch {camera.pitch_deg:.1f}°, yaw {camera.yaw_deg:.1f}°, roll "
@@ -87,17 +94,22 @@ def _steps(matches: _Matches, lens: Lens) -> list[Step]:
     return [step for step in steps if step]
 
 
-def _tags_agree(frames: Table, matches: _Matches, lens: Lens) -> bool:
-    """Whether the panoramas, turned as their tags say, show the vehicle going where it went."""
+def _tags_agree(frames: Table, matches: _Matches, lens: Lens, steps: list[Step]) -> bool:
+    """Whether the direction tags explain the panoramas better than one fixed mount does."""
     if not np.isfinite(frames["view_deg"] + frames["heading"]).all():
         return False
-    ahead = 0
+    off_by_tag = []
     for i, j, a, b, driven_m in matches:
-        turns = (frames["view_deg"][[i, j]] - frames["heading"][i])[:, None] * (0, 1, 0)
-        first, second = rotations(turns)
+        heading = frames["heading"][i] + turn_deg(frames["heading"][j] - frames["heading"][i]) / 2
+        first, second = rotations((frames["view_deg"][[i, j]] - heading)[:, None] * (0, 1, 0))
         step = measure_step(lens.rays(a) @ first.T, lens.rays(b) @ second.T, driven_m)
-        ahead += bool(step and step.travel[1] > np.cos(np.radians(12)))
-    return ahead > len(matches) / 2
+        off_by_tag.append(abs(np.arctan2(*step.travel[:2])) if step else np.pi)
+    if not off_by_tag or np.median(off_by_tag) > np.radians(12):
+        return False
+    if len(steps) < max(2, len(matches) / 2):
+        return True
+    travels = np.array([step.travel[0] + 1j * step.travel[2] for step in steps])
+    return bool(np.mean(off_by_tag) < np.abs(np.angle(travels / travels.sum())).mean())
 
 
 def _picture_pairs(frames: Table) -> Iterator[tuple[int, int, np.ndarray, np.ndarray, float]]:

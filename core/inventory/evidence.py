@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import json
 from collections import defaultdict
 from collections.abc import Iterator
 
 import numpy as np
 import shapely
 
-from ..locating.georeference import Assets
+from ..camera.choose import from_text, upright_turns
 from ..locating.marking_views import outlines_px
+from ..locating.records import Assets
 from ..progress import Progress
 from ..tables import Table, groups
 from ..video.clip import turned
@@ -26,19 +26,24 @@ def evidence(frames: Table, assets: Assets, progress: Progress) -> Iterator[Pict
     """For each record its best frame, a close-up from that, and one from another view."""
     detections = assets.detections
     records = (assets.signs, assets.markings, assets.unlocated)
-    best = {a: d for table in records for a, d in zip(table["asset_id"], table["det_id"], strict=True)}
+    best = {
+        a: d for table in records for a, d in zip(table["asset_id"], table["det_id"], strict=True)
+    }
     wanted: dict[float, list[tuple[int, bool]]] = defaultdict(list)
     clarity = detections["score"] * (detections["y_max"] - detections["y_min"])
     for rows in groups(detections["asset_id"]):
         is_best = detections["det_id"][rows] == best[detections["asset_id"][rows[0]]]
         others = rows[~is_best][np.argsort(-clarity[rows[~is_best]])]
-        for row, whole in (*((row, True) for row in rows[is_best]), *((row, False) for row in others[:1])):
+        for row, whole in (
+            *((row, True) for row in rows[is_best]),
+            *((row, False) for row in others[:1]),
+        ):
             wanted[detections["frame_id"][row]].append((row, whole))
     needed = frames.take(np.isin(frames["frame_id"], list(wanted)))
     for frame, picture in progress.each(pictures_of(needed, progress), len(needed)):
         chosen = wanted[needed["frame_id"][frame]]
         seen = detections.take([row for row, _ in chosen])
-        picture = turned(picture, -int(json.loads(seen["mount"][0] or "{}").get("rotate_deg", 0)) // 90)
+        picture = turned(picture, upright_turns(from_text(seen["mount"][0])))
         scale, whole_jpeg = min(1, _FRAME_PX / max(picture.shape)), b""
         for index, outline in enumerate(outlines_px(seen)):
             ids = int(seen["asset_id"][index]), int(seen["det_id"][index])

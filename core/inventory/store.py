@@ -6,15 +6,18 @@ Standard library only, so that QGIS reads pictures without the engine.
 from __future__ import annotations
 
 import json
+import shutil
 import sqlite3
+import zlib
 from collections.abc import Iterator, Mapping
-from contextlib import closing, contextmanager
+from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
+from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..schema import FORMAT_VERSION, LAYOUTS
+from ..schema import ASSET_LAYOUTS, FORMAT_VERSION, LAYOUTS
 from .styles import style_for
 
 FRAME, CLOSE_UP = "frame", "close_up"
@@ -34,6 +37,9 @@ INSERT INTO gpkg_contents (table_name, data_type, identifier, srs_id) VALUES
     ('layer_styles', 'attributes', 'layer_styles', 0);
 CREATE INDEX detections_by_asset ON detections (asset_id);
 CREATE INDEX signs_by_support ON signs (support_id);
+CREATE INDEX signs_by_id ON signs (asset_id);
+CREATE INDEX markings_by_id ON markings (asset_id);
+CREATE INDEX supports_by_id ON supports (support_id);
 CREATE TABLE gpkgext_relations (
     id INTEGER PRIMARY KEY AUTOINCREMENT, base_table_name TEXT NOT NULL,
     base_primary_column TEXT NOT NULL DEFAULT 'id', related_table_name TEXT NOT NULL,
@@ -44,7 +50,11 @@ CREATE TABLE gpkgext_relations (
 RELATIONS = (
     ("supports", "signs", "support_id"),
     ("frames", "detections", "frame_id"),
-    *((a, b, "asset_id") for a in ("signs", "markings", "unlocated") for b in ("pictures", "detections")),
+    *(
+        (a, b, "asset_id")
+        for a in ("signs", "markings", "unlocated")
+        for b in ("pictures", "detections")
+    ),
 )
 
 
@@ -61,7 +71,10 @@ class Picture:
 def connect(path: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
     # A URI with an empty host keeps network paths (//server/share) working.
     address = "file://" + path.absolute().as_uri().removeprefix("file:").replace("///", "/", 1)
-    with closing(sqlite3.connect(address + ("" if writing else "?mode=ro"), uri=True)) as database, database:
+    with (
+        closing(sqlite3.connect(address + ("" if writing else "?mode=ro"), uri=True)) as database,
+        database,
+    ):
         yield database
 
 
@@ -71,7 +84,8 @@ def add_extras(path: Path) -> None:
         database.executescript(_TABLES)
         database.executemany(
             "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, "
-            "f_geometry_column, styleName, styleQML, useAsDefault) VALUES ('', '', ?, 'geom', ?, ?, 1)",
+            "f_geometry_column, styleName, styleQML, useAsDefault) VALUES ('', '', ?, 'geom', "
+            "?, ?, 1)",
             [(name, name, style) for name in LAYOUTS if (style := style_for(name))],
         )
         _register(database, "gpkgext_relations")
@@ -102,7 +116,10 @@ def add_settings(path: Path, settings: Mapping[str, Any]) -> None:
     with connect(path, writing=True) as database:
         database.executemany(
             "INSERT INTO settings (key, value) VALUES (?, ?)",
-            [(key, json.dumps(value, default=str, ensure_ascii=False)) for key, value in settings.items()],
+            [
+                (key, json.dumps(value, default=str, ensure_ascii=False))
+                for key, value in settings.items()
+            ],
         )
 
 
@@ -120,11 +137,43 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
+def seal(path: Path) -> None:
+    """Note what the records are now, so that later edits can be noticed."""
+    add_settings(path, {"as_written": _fingerprint(path)})
+
+
+def set_aside_if_edited(path: Path) -> Path | None:
+    """Before a file is replaced: keep a copy, unless it is an inventory that nobody has changed."""
+    if not path.is_file() or not path.stat().st_size:
+        return None
+    with suppress(UserError, sqlite3.Error):
+        if read_settings(path).get("as_written") == _fingerprint(path):
+            return None
+    copy = path.with_name(f"{path.stem}.before-{datetime.now():%Y%m%d-%H%M%S}{path.suffix}")
+    return Path(shutil.copy2(path, copy))
+
+
+def _fingerprint(path: Path) -> int:
+    total = 0
+    with connect(path) as database:
+        for table in ("gpkg_contents", *(layout.name for layout in ASSET_LAYOUTS), "supports"):
+            columns = "table_name" if table == "gpkg_contents" else "*"
+            for row in database.execute(f"SELECT {columns} FROM {table}"):  # nosec B608
+                total = zlib.crc32(repr(row).encode(), total)
+    return total
+
+
 def add_picture(database: sqlite3.Connection, picture: Picture) -> None:
     database.execute(
         "INSERT INTO pictures (asset_id, det_id, role, outline, jpeg) VALUES (?, ?, ?, ?, ?)",
         (picture.asset_id, picture.det_id, picture.role, picture.outline, picture.jpeg),
     )
+
+
+def all_pictures(path: Path) -> Iterator[Picture]:
+    with connect(path) as database:
+        query = "SELECT asset_id, det_id, role, outline, jpeg FROM pictures ORDER BY fid"
+        yield from (Picture(*row) for row in database.execute(query))
 
 
 def read_pictures(path: Path, asset_id: int) -> list[Picture]:

@@ -24,14 +24,18 @@ _SIGN_SYMBOLS = {
     "parking": ("square", 0, _BLUE, _WHITE),
     "other": ("square", 0, _GREY, _WHITE),
 }
-_MARKING_COLOURS = dict(
-    zip(
-        MARKING_CLASSES,
-        "0,114,178 86,180,233 0,158,115 117,112,179 102,166,30 213,94,0 230,159,0 166,118,29 "
-        "204,121,167 130,130,130".split(),
-        strict=True,
-    )
-)
+_MARKING_COLOURS = {
+    "arrow_straight": "0,114,178",
+    "arrow_left": "86,180,233",
+    "arrow_right": "0,158,115",
+    "arrow_straight_left": "117,112,179",
+    "arrow_straight_right": "102,166,30",
+    "stop": "213,94,0",
+    "give_way": "230,159,0",
+    "give_way_triangles": "166,118,29",
+    "pedestrian_crossing": "204,121,167",
+    "other": "130,130,130",
+}
 # Panels on one post would hide each other, so each is drawn above the one below it.
 _STACKED = (
     "array(0, -4.6 * coalesce(array_find(array_agg(asset_id, group_by:=support_id, "
@@ -43,11 +47,17 @@ def style_for(layer: str) -> str | None:
     """The QML of an inventory layer, if it has one."""
     if layer == "signs":
         symbols = [_sign_symbol(name) for name in (*SIGN_CLASSES, "other")]
-        return _document(_by_class(SIGN_CLASSES, symbols), "replace(class, '_', ' ') || coalesce(' ' || legend, '')")
+        return _document(
+            _by_class(SIGN_CLASSES, symbols),
+            "replace(class, '_', ' ') || coalesce(' ' || legend, '')",
+        )
     if layer == "markings":
-        colours = [*_MARKING_COLOURS.values(), _MARKING_COLOURS["other"]]
+        colours = [_MARKING_COLOURS[name] for name in (*MARKING_CLASSES, "other")]
         fills = [
-            ("fill", _layer("SimpleFill", color=f"{c},170", outline_color=f"{c},255", outline_width=0.4))
+            (
+                "fill",
+                _layer("SimpleFill", color=f"{c},170", outline_color=f"{c},255", outline_width=0.4),
+            )
             for c in colours
         ]
         return _document(_by_class(MARKING_CLASSES, fills), "replace(class, '_', ' ')")
@@ -79,7 +89,15 @@ def _sign_symbol(name: str) -> tuple[str, str]:
 
 
 def _marker(shape: str, size: float, fill: str, rim: str, rim_mm: float = 0.2, **bound: str) -> str:
-    return _layer("SimpleMarker", bound, name=shape, size=size, color=fill, outline_color=rim, outline_width=rim_mm)
+    return _layer(
+        "SimpleMarker",
+        bound,
+        name=shape,
+        size=size,
+        color=fill,
+        outline_color=rim,
+        outline_width=rim_mm,
+    )
 
 
 def _layer(kind: str, bound: dict[str, str] | None = None, **values: object) -> str:

@@ -6,7 +6,7 @@ from collections.abc import Mapping
 from pathlib import Path
 from typing import Any
 
-from ..locating.georeference import Assets
+from ..locating.records import Assets
 from ..progress import Progress
 from ..tables import Table, write_table
 from . import store
@@ -30,3 +30,4 @@ def write_inventory(
         for picture in evidence(frames, assets, progress):
             store.add_picture(database, picture)
     store.add_settings(path, settings)
+    store.seal(path)

@@ -50,14 +50,23 @@ def track_markings(views: MarkingViews, rig: Rig, classes: np.ndarray) -> list[n
     return [np.array(rows) for rows in tracks]
 
 
-def _join_costs(views: MarkingViews, row: int, extents: np.ndarray, firsts: list[int], alike: np.ndarray) -> np.ndarray:
+def _join_costs(
+    views: MarkingViews, row: int, extents: np.ndarray, firsts: list[int], alike: np.ndarray
+) -> np.ndarray:
     """How badly a view fits each marking, in the view's own axes. Infinite if it cannot."""
     local = (extents - views.look.origins_m[row, :2]) @ views.look.axes[row, :2, :2]
     low, high = local.min(axis=1), local.max(axis=1)
     centres, own_centre = (low + high) / 2, (views.low_m[row] + views.high_m[row]) / 2
     spread_m = np.hypot(views.spreads_m[row], views.spreads_m[firsts]) + 0.03 * views.ranges_m[row]
     # A nod slides the whole view along the line of sight. Undo as much of that as is likely.
-    slide = np.clip((centres - own_centre) @ own_centre / max(own_centre @ own_centre, 0.01) * views.ranges_m[row], -2.5 * spread_m, 2.5 * spread_m)
+    slide = np.clip(
+        (centres - own_centre)
+        @ own_centre
+        / max(own_centre @ own_centre, 0.01)
+        * views.ranges_m[row],
+        -2.5 * spread_m,
+        2.5 * spread_m,
+    )
     scale = 1 + slide[:, None] / max(views.ranges_m[row], 0.1)
     own_low, own_high = views.low_m[row] * scale, views.high_m[row] * scale
     shared = np.minimum(high, own_high) - np.maximum(low, own_low)
@@ -87,30 +96,60 @@ def describe_markings(
     weights = detections["score"] / (0.3 + views.spreads_m) * np.where(views.whole, 1, 0.3)
     chosen = [_best_views(views, rows) for rows in tracks]
     needed = np.concatenate(chosen)
-    padded = np.array([outlines[row][np.minimum(np.arange(longest), len(outlines[row]) - 1)] for row in needed])
+    padded = np.array(
+        [outlines[row][np.minimum(np.arange(longest), len(outlines[row]) - 1)] for row in needed]
+    )
     look = rig.take(needed).look(padded, correction)
-    shapes = dict(zip(needed.tolist(), shapely.make_valid(shapely.polygons(in_world(look, on_road(look)))), strict=True))
+    shapes = dict(
+        zip(
+            needed.tolist(),
+            shapely.make_valid(shapely.polygons(in_world(look, on_road(look)))),
+            strict=True,
+        )
+    )
     found = []
     for rows, best in zip(tracks, chosen, strict=True):
-        asset_class = _class_of(detections["class"][rows], (weights * lengths_m)[rows], views.whole[rows])
-        shape = shapely.union_all([shapes[row].buffer(0.02, 1) for row in best.tolist()]).buffer(-0.02, 1)
-        if shape.geom_type != "Polygon" or shape.is_empty or asset_class in _ROWS_OF_STRIPES:
-            shape = shapely.multipoints(views.hulls_m[best].reshape(-1, 2)).convex_hull.buffer(0.001, 1)
-        centre = shapely.get_coordinates(shape.convex_hull.centroid)[0]
-        ring = shapely.get_coordinates(shape.exterior.simplify(0.015)) - centre
+        asset_class = _class_of(
+            detections["class"][rows], (weights * lengths_m)[rows], views.whole[rows]
+        )
         first = best[0]
+        shape = shapely.union_all([shapes[row].buffer(0.02, 1) for row in best]).buffer(-0.02, 1)
+        if shape.geom_type != "Polygon" or shape.is_empty or asset_class in _ROWS_OF_STRIPES:
+            shape = shapely.multipoints(views.hulls_m[best].reshape(-1, 2)).convex_hull.buffer(1e-3)
+        ring = _stretched(
+            shapely.get_coordinates(shape.exterior.simplify(0.015)), views, rows, first
+        )
+        centre = shapely.get_coordinates(shapely.multipoints(ring).convex_hull.centroid)[0]
+        ring -= centre
         spread_m = float(np.hypot(views.spreads_m[first], range_doubt * views.ranges_m[first]))
         order = np.argsort(-weights[rows] * (1 + (rows == first)))
-        item = Found(MARKING, rows[order], weights[rows][order], centre, spread_m + 0.1, asset_class)
+        item = Found(
+            MARKING, rows[order], weights[rows][order], centre, spread_m + 0.1, asset_class
+        )
         item.ring_m, item.dist_m = ring, rig.poses.dist_m[rig.frames[first]]
-        item.bearing_deg = _heading(ring, asset_class, _road_heading(rig, rig.frames[first], centre))
+        item.bearing_deg = _heading(
+            ring, asset_class, _road_heading(rig, rig.frames[first], centre)
+        )
         item.values = {"area_m2": round(shapely.Polygon(ring).area, 2)}
         if not views.on_the_road[first]:
             item.reason = "too near the horizon to be placed on the road"
         elif len(rows) < 3:
-            item.reason = _unconfirmed(rig, correction, rows, centre, detections["score"][rows].max())
+            item.reason = _unconfirmed(
+                rig, correction, rows, centre, detections["score"][rows].max()
+            )
         found.append(item)
     return found
+
+
+def _stretched(ring: np.ndarray, views: MarkingViews, rows: np.ndarray, first: int) -> np.ndarray:
+    """The best view's outline, with its two ends moved to where all the views put them."""
+    axis = views.look.axes[first, :2, 1] / np.hypot(*views.look.axes[first, :2, 1])
+    along_m = ring @ axis
+    own_m = np.array([along_m.min(), along_m.max()])
+    ends_m = views.ends_m(rows, axis, own_m)
+    if not 0.6 * np.ptp(own_m) < ends_m[1] - ends_m[0] < 1.6 * np.ptp(own_m):
+        return ring
+    return ring + (np.interp(along_m, own_m, ends_m) - along_m)[:, None] * axis
 
 
 def _best_views(views: MarkingViews, rows: np.ndarray) -> np.ndarray:
@@ -122,7 +161,11 @@ def _best_views(views: MarkingViews, rows: np.ndarray) -> np.ndarray:
     margins = np.c_[0.25 + 0.1 * sizes[:, 0], 0.25 + views.spreads_m[rows] * 0.8]
     needed = np.quantile((sizes - margins)[near], 0.8, axis=0)
     complete = near & views.whole[rows] & (sizes >= needed).all(axis=1)
-    return rows[complete][:1] if complete.any() else rows[near & (views.spreads_m[rows] < 3 * views.spreads_m[rows[0]])]
+    return (
+        rows[complete][:1]
+        if complete.any()
+        else rows[near & (views.spreads_m[rows] < 3 * views.spreads_m[rows[0]])]
+    )
 
 
 def _class_of(classes: np.ndarray, weights: np.ndarray, whole: np.ndarray) -> str:
@@ -139,7 +182,9 @@ def _class_of(classes: np.ndarray, weights: np.ndarray, whole: np.ndarray) -> st
 def _road_heading(rig: Rig, frame: int, centre: np.ndarray) -> float:
     poses = rig.poses
     start, end = np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-25, 25]))
-    return float(poses.heading_deg[start + np.hypot(*(poses.xy_m[start : end + 1] - centre).T).argmin()])
+    return float(
+        poses.heading_deg[start + np.hypot(*(poses.xy_m[start : end + 1] - centre).T).argmin()]
+    )
 
 
 def _heading(ring: np.ndarray, asset_class: str, road_deg: float) -> float:
@@ -153,13 +198,21 @@ def _heading(ring: np.ndarray, asset_class: str, road_deg: float) -> float:
     if abs(turn_deg(2 * (axis_deg - road_deg))) < 2 * tolerance:
         axis_deg = road_deg
     angle = np.radians(axis_deg)
-    along, across = points @ (np.sin(angle), np.cos(angle)), points @ (np.cos(angle), -np.sin(angle))
+    along, across = (
+        points @ (np.sin(angle), np.cos(angle)),
+        points @ (np.cos(angle), -np.sin(angle)),
+    )
     middle, margin = (along.min() + along.max()) / 2, np.ptp(along) * 0.2
-    ahead, behind = np.ptp(across[along >= middle + margin]), np.ptp(across[along <= middle - margin])
+    ahead, behind = (
+        np.ptp(across[along >= middle + margin]),
+        np.ptp(across[along <= middle - margin]),
+    )
     return axis_deg + (0 if ahead >= behind else 180)  # the broad end is away from the driver
 
 
-def _unconfirmed(rig: Rig, correction: Correction, rows: np.ndarray, centre: np.ndarray, score: float) -> str:
+def _unconfirmed(
+    rig: Rig, correction: Correction, rows: np.ndarray, centre: np.ndarray, score: float
+) -> str:
     """Real paint is found in most of the frames that show its spot from near by."""
     poses, frame = rig.poses, rig.frames[rows[0]]
     start, end = np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-40, 40]))

@@ -9,7 +9,6 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..classes import SIGN
-from ..geodesy import turn_deg
 from .found import Found, vote
 
 CEP_PER_SIGMA = 1.1774
@@ -30,8 +29,12 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     xy_m = np.array([item.xy_m for item in found])
     drifts = np.array([item.cep_m / CEP_PER_SIGMA for item in found])
     spreads = np.array([item.spread_m for item in found])
-    a, b = KDTree(xy_m).query_pairs(3.8 * np.hypot(drifts.max(), 0.7) * 1.42, output_type="ndarray").T
-    drive, dist_m = (np.array([getattr(item, name) for item in found]) for name in ("drive", "dist_m"))
+    a, b = (
+        KDTree(xy_m).query_pairs(3.8 * np.hypot(drifts.max(), 0.7) * 1.42, output_type="ndarray").T
+    )
+    drive, dist_m = (
+        np.array([getattr(item, name) for item in found]) for name in ("drive", "dist_m")
+    )
 
     def same_pass(i: np.ndarray | int, j: np.ndarray | int) -> np.ndarray:
         return np.asarray((drive[i] == drive[j]) & (abs(dist_m[i] - dist_m[j]) < _SAME_PASS_M))
@@ -47,12 +50,18 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     costs = unlike + np.sum(shifts_m**2, axis=1) / (drifts[a] ** 2 + drifts[b] ** 2 + own)
     if len(a):
         # Pairs between the same two passes are close in both drives' distances.
-        places = np.c_[drive[a] * 1e3, drive[b] * 1e3, dist_m[a], dist_m[b]]
-        p, q = KDTree(places).query_pairs(_NEIGHBOURHOOD_M * 1.4, output_type="ndarray").T
+        places = np.c_[drive[a] * 1e3, drive[b] * 1e3, dist_m[a], dist_m[b], xy_m[a]]
+        p, q = KDTree(places).query_pairs(_NEIGHBOURHOOD_M * 1.7, output_type="ndarray").T
         p, q = (side[(a[p] != a[q]) & (b[p] != b[q])] for side in (p, q))
-        wander = (drifts[a[p]] ** 2 + drifts[b[p]] ** 2) * abs(dist_m[a[p]] - dist_m[a[q]]) / 600
-        agreement = np.exp(-0.5 * np.sum((shifts_m[p] - shifts_m[q]) ** 2, axis=1) / (own[p] + own[q] + wander))
-        support = np.bincount(p, agreement * (unlike[q] < 3), len(a)) + np.bincount(q, agreement * (unlike[p] < 3), len(a))
+        wander = (
+            (drifts[a[p]] ** 2 + drifts[b[p]] ** 2) * np.hypot(*(xy_m[a[p]] - xy_m[a[q]]).T) / 600
+        )
+        agreement = np.exp(
+            -0.5 * np.sum((shifts_m[p] - shifts_m[q]) ** 2, axis=1) / (own[p] + own[q] + wander)
+        )
+        support = np.bincount(p, agreement * (unlike[q] < 3), len(a)) + np.bincount(
+            q, agreement * (unlike[p] < 3), len(a)
+        )
         costs -= 3.5 * np.log1p(2 * support)
     group_of = [[index] for index in range(len(found))]
     for pair in np.argsort(costs)[: (costs < _WORST_COST).sum()]:
@@ -67,7 +76,8 @@ def match_passes(found: list[Found]) -> list[list[int]]:
 def _unlike(a: Found, b: Found) -> float:
     if a.kind != b.kind:
         return np.inf
-    turn = abs(float(turn_deg(a.bearing_deg - b.bearing_deg)))
+    turn = abs((a.bearing_deg - b.bearing_deg + 180) % 360 - 180)
+    turn = 0 if turn != turn else turn  # a record that someone drew may have no direction
     if a.kind == SIGN:
         types = {item.values.get("type") for item in (a, b)} - {None, "", "unknown"}
         cost = (turn / 30) ** 2 + min(((a.values["height_m"] - b.values["height_m"]) / 0.5) ** 2, 5)

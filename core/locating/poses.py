@@ -26,7 +26,7 @@ class Poses:
     dist_m: np.ndarray
     level_m: np.ndarray
     slope: np.ndarray
-    handheld: bool  # photos: the camera's aim and the positions are far less steady
+    photos: bool  # their aim and positions are far less sure than a video's
 
     @staticmethod
     def of(frames: Table, times_s: np.ndarray, plane: Plane) -> Poses:
@@ -40,9 +40,14 @@ class Poses:
                 derived = path.heading_at(times_s[part])
                 heading[part] = np.where(np.isnan(heading[part]), derived, heading[part])
         dist_m = np.r_[0, np.cumsum(np.hypot(*np.diff(xy_m, axis=0).T))]
-        handheld = is_photo(frames["source"][0]) and np.ptp(dist_m) < 3 * np.ptp(times_s)
-        profile = road_profile(dist_m, frames["alt_m"] * (np.nan if handheld else 1))
-        return Poses(times_s, xy_m, np.unwrap(heading, period=360), dist_m, *profile, handheld)
+        photos = is_photo(frames["source"][0])
+        on_foot = photos and np.ptp(dist_m) < 3 * np.ptp(times_s)  # a phone's altitude is no use
+        profile = road_profile(dist_m, frames["alt_m"] * (np.nan if on_foot else 1))
+        return Poses(times_s, xy_m, np.unwrap(heading, period=360), dist_m, *profile, photos)
+
+    @cached_property
+    def steps_m(self) -> np.ndarray:
+        return np.gradient(self.dist_m) if len(self.dist_m) > 1 else np.zeros(1)
 
     @cached_property
     def curvature(self) -> np.ndarray:
@@ -66,5 +71,7 @@ class Poses:
         ends = self._values[[0, -1]].copy()
         velocities = np.gradient(self.xy_m, self.times_s, axis=0)[[0, -1]]
         ends[:, :2] += velocities * [[-_LARGEST_LAG_S], [_LARGEST_LAG_S]]
-        times_s = np.r_[self.times_s[0] - _LARGEST_LAG_S, self.times_s, self.times_s[-1] + _LARGEST_LAG_S]
+        times_s = np.r_[
+            self.times_s[0] - _LARGEST_LAG_S, self.times_s, self.times_s[-1] + _LARGEST_LAG_S
+        ]
         return PchipInterpolator(times_s, np.r_[ends[:1], self._values, ends[1:]])

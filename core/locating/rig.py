@@ -2,18 +2,16 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, replace
 from functools import cache
 from typing import NamedTuple
 
 import numpy as np
 
-from ..camera.choose import ChosenLens, choose_lens, mounted
+from ..camera.choose import ChosenLens, choose_lens, from_text, mounted
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera, rotations
 from ..camera.settings import Settings
-from ..errors import UserError
 from ..schema import REAR
 from ..tables import Table, groups
 from .poses import Poses
@@ -30,6 +28,7 @@ class Correction(NamedTuple):
     lag_s: float = 0.0  # add to the video's clock to get the GPS's
     # The antenna's lead on the rear axle. In a bend it moves at an angle to the vehicle's axis.
     lever_m: float = 0.0
+    padding_px: float = 0.0  # by which boxes are larger than their signs
 
 
 @dataclass(frozen=True)
@@ -44,7 +43,9 @@ class Rig:
     mount: Settings
 
     @staticmethod
-    def of(poses: Poses, frames: Table, rows: np.ndarray, mounts: np.ndarray, given: Settings) -> Rig:
+    def of(
+        poses: Poses, frames: Table, rows: np.ndarray, mounts: np.ndarray, given: Settings
+    ) -> Rig:
         @cache
         def lens_for(source: str, width: float, height: float) -> ChosenLens:
             return choose_lens(given, source, int(width), int(height))
@@ -60,18 +61,41 @@ class Rig:
         columns = [frames[name][rows].tolist() for name in ("source", "width", "height")]
         which = np.array(list(map(camera_number, mounts, *columns)), int)
         first = int(np.argmax(which == np.bincount(which).argmax()))
-        lens = replace(lens_for(*(column[first] for column in columns)), lens=list(numbers)[which[first]].lens)
+        lens = replace(
+            lens_for(*(column[first] for column in columns)), lens=list(numbers)[which[first]].lens
+        )
         mount = _mount(mounts[first], given, frames["camera"][0])
         return Rig(poses, rows, list(numbers), which, lens, mount)
 
     def take(self, rows: np.ndarray) -> Rig:
         return replace(self, frames=self.frames[rows], which=self.which[rows])
 
+    def panorama_aims(self, frames: Table, given: Settings) -> list[Rig]:
+        """The rigs to try when nothing has shown which way a panorama's centre faces."""
+        known = "yaw_deg" in given or self.mount.get("measured") or self.mount.get("by_tag")
+        if self.lens.lens.projection != PANORAMA or known:
+            return []
+        camera = self.cameras[0]
+        fixed = [
+            replace(self, cameras=[replace(camera, yaw_deg=yaw)], which=self.which * 0)
+            for yaw in range(0, 360, 15)
+        ]
+        yaws = (frames["view_deg"] - frames["heading"])[self.frames]
+        if not np.isfinite(yaws).all():
+            return fixed
+        yaws, which = np.unique(yaws, return_inverse=True)
+        return [
+            *fixed,
+            replace(self, cameras=[replace(camera, yaw_deg=y) for y in yaws], which=which),
+        ]
+
     def camera(self, number: int, correction: Correction) -> Camera:
         camera = self.cameras[number]
         return replace(
             camera,
-            lens=camera.lens.zoomed(float(np.exp(correction.log_focal))) if correction.log_focal else camera.lens,
+            lens=camera.lens.zoomed(float(np.exp(correction.log_focal)))
+            if correction.log_focal
+            else camera.lens,
             height_m=camera.height_m * float(np.exp(correction.log_height)),
             pitch_deg=camera.pitch_deg + correction.pitch_deg,
             yaw_deg=camera.yaw_deg + correction.yaw_deg,
@@ -94,13 +118,20 @@ class Rig:
         origins = np.c_[x, y, level] + np.einsum("nij,nj->ni", axes, offsets)
         return Look(directions, axes, origins, offsets[:, 2], heading, curvature)
 
-    def touches_edge(self, boxes: np.ndarray, margin_px: float) -> np.ndarray:
-        touching = np.zeros(len(boxes), bool)
+    def on_edge(self, pixels: np.ndarray, margin_px: float) -> np.ndarray:
+        """Which of each detection's points lie at or beyond the picture's edge."""
+        touching = np.zeros(pixels.shape[:2], bool)
         for rows in groups(self.which):
             lens = self.cameras[self.which[rows[0]]].lens
             if lens.projection != PANORAMA:
-                touching[rows] = ~lens.shows(boxes[rows].reshape(-1, 2, 2), margin_px).all(axis=1)
+                touching[rows] = ~lens.shows(pixels[rows], margin_px)
         return touching
+
+    def road_to_pixels(self, road_m: np.ndarray, correction: Correction) -> np.ndarray:
+        pixels = np.empty_like(road_m)
+        for rows in groups(self.which):
+            pixels[rows] = self.camera(self.which[rows[0]], correction).road_to_pixels(road_m[rows])
+        return pixels
 
     @property
     def focal_px(self) -> np.ndarray:
@@ -119,10 +150,7 @@ class Look:
 
 def _mount(text: str, given: Settings, camera: str) -> Settings:
     """What detection measured, under what the user gives. Measured angles outrank given ones."""
-    try:
-        found = dict(json.loads(text or "{}"))
-    except (ValueError, TypeError) as error:
-        raise UserError("The detections' `mount` field is cut off. Empty it, or detect again.") from error
+    found = from_text(text)
     measured = found.get("measured") or found.get("by_tag")
     angles = {key: found[key] for key in ("pitch_deg", "yaw_deg") if measured and key in found}
     return {"yaw_deg": 180.0 if camera == REAR else 0.0} | found | given | angles

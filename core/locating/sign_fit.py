@@ -2,6 +2,9 @@
 
 A sighting gives three measurements: the bearing, the slope of the ray, and the panel's height
 over its distance. A sign has four unknowns: its position and the log of its panel's height.
+
+Most of the error in a vehicle's heading and pitch changes slowly, so it is the same in all of a
+sign's sightings. A careful fit gives each sign two more unknowns for it.
 """
 
 from __future__ import annotations
@@ -17,6 +20,8 @@ _USUAL_HEIGHT = {"traffic_light": (0.9, 0.4), "other": (0.55, 0.6)}
 _ORDINARY_HEIGHT = (0.65, 0.3)
 _BOX_PX = 0.8
 _CAUCHY_SIGMAS = 2.0
+_SLOW_ERROR_RAD = np.radians([0.4, 0.7])  # heading, pitch
+_INDEPENDENT_AFTER_M = 2.5
 
 
 @dataclass(frozen=True)
@@ -39,10 +44,13 @@ class Sightings:
     position_m: np.ndarray
     prior: np.ndarray  # mean and spread of the log height
     aspect: np.ndarray  # width over height as seen; NaN if cut by the picture's edge
+    novelty: np.ndarray  # below 1 where frames are so close that their errors repeat
 
     @staticmethod
-    def of(rig: Rig, boxes: np.ndarray, prior: np.ndarray, correction: Correction, noise: Noise) -> Sightings:
-        x0, y0, x1, y1 = boxes.T
+    def of(
+        rig: Rig, boxes: np.ndarray, prior: np.ndarray, correction: Correction, noise: Noise
+    ) -> Sightings:
+        x0, y0, x1, y1 = (boxes + np.array([1, 1, -1, -1]) * correction.padding_px / 2).T
         x, y = (x0 + x1) / 2, (y0 + y1) / 2
         pixels = np.stack([x, y, x, y0, x, y1, x0, y, x1, y], -1).reshape(-1, 5, 2)
         look = rig.look(pixels, correction)
@@ -50,7 +58,7 @@ class Sightings:
         bearings = np.arctan2(rays[..., 0], rays[..., 1])
         slopes = rays[..., 2] / np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-6)
         size = np.maximum(np.abs(slopes[:, 1] - slopes[:, 2]), 1e-4)
-        cut = rig.touches_edge(boxes, 2)
+        cut = rig.on_edge(boxes.reshape(-1, 2, 2), 2).any(axis=1)
         # The centre of a box is less sure when the box is large, and far less when it is cut.
         box = (_BOX_PX / rig.focal_px) ** 2 + (np.where(cut, 0.25, 0.025) * size) ** 2
         variances = np.c_[
@@ -60,8 +68,9 @@ class Sightings:
         ]
         aspect = np.where(cut, np.nan, np.abs(_wrapped(bearings[:, 4] - bearings[:, 3])) / size)
         measured = np.c_[bearings[:, 0], slopes[:, 0], np.log(size)]
+        novelty = np.clip(rig.poses.steps_m[rig.frames] / _INDEPENDENT_AFTER_M, 0.02, 1)
         position_m = np.full(len(boxes), noise.position_m)
-        return Sightings(look.origins_m, measured, variances, position_m, prior, aspect)
+        return Sightings(look.origins_m, measured, variances, position_m, prior, aspect, novelty)
 
     def take(self, rows: np.ndarray) -> Sightings:
         return Sightings(*(getattr(self, field.name)[rows] for field in fields(self)))
@@ -70,16 +79,24 @@ class Sightings:
         """The sign that each sighting alone suggests, from the usual size of its class."""
         bearing, slope, log_size = self.measured.T
         distance = np.exp(self.prior[:, 0] - log_size)[:, None]
-        return np.c_[self.origins_m + distance * np.c_[np.sin(bearing), np.cos(bearing), slope], self.prior[:, 0]]
+        return np.c_[
+            self.origins_m + distance * np.c_[np.sin(bearing), np.cos(bearing), slope],
+            self.prior[:, 0],
+        ]
 
     def misfit(self, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
         """Against one sign each: residuals and their derivatives in sigmas, and the distance."""
         dx, dy, dz = (signs[:, :3] - self.origins_m).T
         squared = np.maximum(dx**2 + dy**2, 0.01)
         distance = np.sqrt(squared)
-        residuals = self.measured - np.c_[np.arctan2(dx, dy), dz / distance, signs[:, 3] - np.log(distance)]
+        residuals = (
+            self.measured - np.c_[np.arctan2(dx, dy), dz / distance, signs[:, 3] - np.log(distance)]
+        )
         residuals[:, 0] = _wrapped(residuals[:, 0])
-        slopes = np.zeros((len(dx), 3, 4))
+        slopes = np.zeros((len(dx), 3, signs.shape[1]))
+        if signs.shape[1] > 4:
+            residuals[:, :2] -= signs[:, 4:]
+            slopes[:, 0, 4] = slopes[:, 1, 5] = 1
         slopes[:, 0, 0], slopes[:, 0, 1] = dy / squared, -dx / squared
         slopes[:, 2, 0], slopes[:, 2, 1], slopes[:, 2, 3] = -dx / squared, -dy / squared, 1
         slopes[:, 1, :2] = slopes[:, 2, :2] * (dz / distance)[:, None]
@@ -103,7 +120,9 @@ class Fit:
 
 
 def height_priors(classes: np.ndarray) -> np.ndarray:
-    priors = np.array([_USUAL_HEIGHT.get(name, _ORDINARY_HEIGHT) for name in classes]).reshape(-1, 2)
+    priors = np.array([_USUAL_HEIGHT.get(name, _ORDINARY_HEIGHT) for name in classes]).reshape(
+        -1, 2
+    )
     return np.c_[np.log(priors[:, 0]), priors[:, 1]]
 
 
@@ -112,34 +131,54 @@ def robust_cost(residuals: np.ndarray) -> np.ndarray:
     return _CAUCHY_SIGMAS**2 * np.log1p((residuals / _CAUCHY_SIGMAS) ** 2)
 
 
-def fit_signs(seen: Sightings, owners: np.ndarray, start: np.ndarray | None = None, steps: int = 8) -> Fit:
+def fit_signs(
+    seen: Sightings,
+    owners: np.ndarray,
+    start: np.ndarray | None = None,
+    steps: int = 8,
+    careful: bool = False,
+) -> Fit:
     """`owners` numbers the sign of each sighting: sorted, from 0, with none skipped."""
     firsts = np.flatnonzero(np.diff(owners, prepend=-1))
     nearest = np.lexsort((-seen.measured[:, 2], owners))[firsts]
-    signs = seen.take(nearest).guesses() if start is None else start.copy()
-    mean, spread = seen.prior[nearest].T
+    means, spreads = np.hsplit(seen.prior[nearest], 2)
+    signs = seen.take(nearest).guesses()
+    weights = seen.novelty[:, None] if careful else np.ones((len(owners), 1))
+    if careful:
+        zeros = np.zeros((len(firsts), 2))
+        means, spreads, signs = (
+            np.c_[means, zeros],
+            np.c_[spreads, zeros + _SLOW_ERROR_RAD],
+            np.c_[signs, zeros],
+        )
+    signs = signs if start is None else start.copy()
+    diagonal = np.arange(signs.shape[1])
     for step in range(steps + 1):
         residuals, slopes, distances = seen.misfit(signs[owners])
         # The first steps weigh all sightings alike, so that a poor start cannot disown good ones.
         softness = _CAUCHY_SIGMAS * (4.0 ** max(3 - step, 0) if start is None else 1)
-        weighted = slopes / (1 + (residuals / softness) ** 2)[..., None]
-        information = np.add.reduceat(weighted.swapaxes(1, 2) @ slopes, firsts) + np.eye(4) * 1e-7
-        pull = np.add.reduceat(np.einsum("nmk,nm->nk", weighted, residuals), firsts)
-        off = (mean - signs[:, 3]) / spread
-        information[:, 3, 3] += spread**-2
-        pull[:, 3] += off / spread
+        weighted = slopes * (weights / (1 + (residuals / softness) ** 2))[..., None]
+        information = np.add.reduceat(weighted.swapaxes(1, 2) @ slopes, firsts)
+        information[:, diagonal, diagonal] += np.c_[np.full((len(firsts), 3), 1e-7), spreads**-2]
+        off = (means - signs[:, 3:]) / spreads
         if step == steps:
             break
+        pull = np.add.reduceat(np.einsum("nmk,nm->nk", weighted, residuals), firsts)
+        pull[:, 3:] += off / spreads
         move = np.linalg.solve(information, pull[..., None])[..., 0]
         reach = 0.5 * distances[nearest]
         signs += move * np.minimum(1, reach / np.maximum(np.hypot(*move[:, :2].T), 1e-9))[:, None]
-    costs = np.add.reduceat(robust_cost(residuals).sum(axis=1), firsts) + off**2
+    costs = np.add.reduceat((robust_cost(residuals) * weights).sum(axis=1), firsts) + np.sum(
+        off**2, axis=1
+    )
     return Fit(signs, information, costs, residuals, off, distances)
 
 
-def fit_groups(seen: Sightings, members: list[np.ndarray]) -> Fit:
+def fit_groups(seen: Sightings, members: list[np.ndarray], careful: bool = False) -> Fit:
     owners = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
-    return fit_signs(seen.take(np.concatenate(members)), owners)
+    return fit_signs(
+        seen.take(np.concatenate(members)), owners, steps=12 if careful else 8, careful=careful
+    )
 
 
 def _wrapped(angle: np.ndarray) -> np.ndarray:

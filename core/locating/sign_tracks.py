@@ -48,7 +48,9 @@ class SignTracker:
         for gap in range(1, _FRAMES_AHEAD + 1):
             open_ends = np.flatnonzero(following < 0)
             wanted = self._frames[open_ends] + gap
-            a, b = _ranges(*(np.searchsorted(self._frames, wanted, side) for side in ("left", "right")))
+            a, b = _ranges(
+                *(np.searchsorted(self._frames, wanted, side) for side in ("left", "right"))
+            )
             a = open_ends[a]
             apart = np.hypot(*(guesses[a, :2] - guesses[b, :2]).T)
             step_m = self._dist_m[b] - self._dist_m[a]
@@ -69,7 +71,7 @@ class SignTracker:
 
     def _join(self, seen: Sightings, tracks: list[np.ndarray]) -> list[np.ndarray]:
         """Join tracks that one sign explains nearly as well as two."""
-        fit = fit_groups(seen, tracks)
+        fit = fit_groups(seen, tracks, careful=True)
         best = self._nearest_sightings(seen, tracks)
         ranges_m = np.hypot(*(fit.signs[:, :2] - seen.origins_m[best, :2]).T)
         reach_m = np.minimum(3 * _spread_m(fit) + 0.1 * ranges_m + 1, 40)
@@ -87,7 +89,7 @@ class SignTracker:
             return tracks
         a, b = np.array(sorted(pairs)).T
         joined = [np.concatenate([tracks[i], tracks[j]]) for i, j in zip(a, b, strict=True)]
-        extra = fit_groups(seen, joined).costs - fit.costs[a] - fit.costs[b]
+        extra = fit_groups(seen, joined, careful=True).costs - fit.costs[a] - fit.costs[b]
         extra += self._unlike(self._looks[best[a]], self._looks[best[b]])
         # A lone sighting has only three measurements with which to disagree.
         fewest = np.minimum(*(np.array([len(rows) for rows in tracks])[side] for side in (a, b)))
@@ -147,7 +149,14 @@ def _ranges(starts: np.ndarray, ends: np.ndarray) -> tuple[np.ndarray, np.ndarra
 def _assign(frames: np.ndarray, a: np.ndarray, b: np.ndarray, costs: np.ndarray) -> np.ndarray:
     """The cheapest one-to-one choice, within each frame, among the pairs of negative cost."""
     worthwhile = np.flatnonzero(costs < 0)
-    keys = [np.unique(frames[worthwhile] * (side.max(initial=0) + 1) + side[worthwhile], return_inverse=True, return_counts=True) for side in (a, b)]
+    keys = [
+        np.unique(
+            frames[worthwhile] * (side.max(initial=0) + 1) + side[worthwhile],
+            return_inverse=True,
+            return_counts=True,
+        )
+        for side in (a, b)
+    ]
     contested = np.any([counts[numbers] > 1 for _, numbers, counts in keys], axis=0)
     chosen = [worthwhile[~contested]]
     worthwhile = worthwhile[contested]

@@ -13,24 +13,40 @@ from .rig import Correction, Rig
 from .sign_fit import Sightings, fit_groups
 
 _SHORTEST_BASELINE_M = 0.8
-_WORST_SPREAD_M = 5.0
+_WORST_SPREAD_M = 6.0
 _OVERHEAD_M = 4.5
 _FACING_STEPS_DEG = np.arange(-90, 91, 2.0)
 _FACING_SPREAD_DEG = 10.0
 # Width over height of a whole face, where the class settles it.
 _ASPECTS = {"danger": 1.1, "give_way": 1.13} | dict.fromkeys(
-    ("prohibition", "priority", "mandatory", "stop", "no_parking", "no_entry", "pedestrian_crossing"), 1.0
+    (
+        "prohibition",
+        "priority",
+        "mandatory",
+        "stop",
+        "no_parking",
+        "no_entry",
+        "pedestrian_crossing",
+    ),
+    1.0,
 )
 
 
 def describe_signs(
-    detections: Table, rig: Rig, correction: Correction, seen: Sightings, tracks: list[np.ndarray], focal_doubt: float
+    detections: Table,
+    rig: Rig,
+    correction: Correction,
+    seen: Sightings,
+    tracks: list[np.ndarray],
+    focal_doubt: float,
 ) -> list[Found]:
-    fit = fit_groups(seen, tracks)
+    fit = fit_groups(seen, tracks, careful=True)
     spreads_m = np.sqrt(np.linalg.eigvalsh(fit.covariances[:, :2, :2])[:, 1])
     ends = np.cumsum([len(rows) for rows in tracks])
     heights_px = detections["y_max"] - detections["y_min"]
-    weights = detections["score"] * np.minimum(heights_px, 60) * np.where(np.isnan(seen.aspect), 0.2, 1)
+    weights = (
+        detections["score"] * np.minimum(heights_px, 60) * np.where(np.isnan(seen.aspect), 0.2, 1)
+    )
     clarity = weights * np.sqrt(heights_px)
     poses = rig.poses
     road = poses.at(np.arange(len(poses.times_s)), correction.lag_s)
@@ -43,7 +59,9 @@ def describe_signs(
         spread_m = float(np.hypot(spreads_m[index], focal_doubt * distances_m.min()))
         item = Found(SIGN, rows[order], weights[rows][order], sign[:2], spread_m, asset_class)
         item.dist_m = poses.dist_m[rig.frames[nearest]]
-        item.reason = _reason(seen.origins_m[rows], distances_m, sign, spreads_m[index], asset_class)
+        item.reason = _reason(
+            seen.origins_m[rows], distances_m, sign, spreads_m[index], asset_class
+        )
         if item.reason:
             item.xy_m = seen.take(rows[order[:1]]).guesses()[0, :2]
         else:
@@ -55,7 +73,13 @@ def describe_signs(
     return found
 
 
-def _reason(origins_m: np.ndarray, distances_m: np.ndarray, sign: np.ndarray, spread_m: float, asset_class: str) -> str:
+def _reason(
+    origins_m: np.ndarray,
+    distances_m: np.ndarray,
+    sign: np.ndarray,
+    spread_m: float,
+    asset_class: str,
+) -> str:
     if len(origins_m) == 1:
         return "seen in one frame only"
     baseline_m = float(np.hypot(*np.ptp(origins_m[:, :2], axis=0)))
@@ -70,7 +94,13 @@ def _reason(origins_m: np.ndarray, distances_m: np.ndarray, sign: np.ndarray, sp
 
 
 def _add_details(
-    item: Found, sign: np.ndarray, seen: Sightings, distances_m: np.ndarray, poses: Poses, road: np.ndarray, frame: int
+    item: Found,
+    sign: np.ndarray,
+    seen: Sightings,
+    distances_m: np.ndarray,
+    poses: Poses,
+    road: np.ndarray,
+    frame: int,
 ) -> None:
     reach = distances_m.min() + 10
     start, end = np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-reach, reach]))
@@ -84,7 +114,9 @@ def _add_details(
 
     # Signs face the traffic as it approaches, which matters where the vehicle then turns off.
     shift_m = 8 * np.sign(poses.dist_m[frame] - poses.dist_m[beside])
-    along_deg = toward_cameras(float(np.interp(poses.dist_m[beside] + shift_m, poses.dist_m, road[:, 2])))
+    along_deg = toward_cameras(
+        float(np.interp(poses.dist_m[beside] + shift_m, poses.dist_m, road[:, 2]))
+    )
     item.bearing_deg, aspect, by_shape = _facing(along_deg, to_cameras_deg, seen, item.asset_class)
 
     offset = sign[:2] - road[beside, :2]
@@ -102,7 +134,9 @@ def _add_details(
     }
 
 
-def _facing(along_deg: float, to_cameras_deg: np.ndarray, seen: Sightings, asset_class: str) -> tuple[float, float, bool]:
+def _facing(
+    along_deg: float, to_cameras_deg: np.ndarray, seen: Sightings, asset_class: str
+) -> tuple[float, float, bool]:
     """A face looks narrower the further it is turned away. Returns the facing and true aspect."""
     whole = np.isfinite(seen.aspect)
     if not whole.any():
@@ -111,7 +145,9 @@ def _facing(along_deg: float, to_cameras_deg: np.ndarray, seen: Sightings, asset
     implied = np.log(np.maximum(seen.aspect[whole], 0.01) / np.maximum(np.cos(off_axis), 0.05))
     weights = 1 / (2 * seen.variances[whole, 2])
     weights /= max(1, whole.sum() / 6)  # close frames repeat the same box error
-    usual, certainty = (np.log(_ASPECTS[asset_class]), 0.08**-2) if asset_class in _ASPECTS else (0, 1)
+    usual, certainty = (
+        (np.log(_ASPECTS[asset_class]), 0.08**-2) if asset_class in _ASPECTS else (0, 1)
+    )
     aspects = (implied @ weights + usual * certainty) / (weights.sum() + certainty)
     costs = (implied - aspects[:, None]) ** 2 @ weights + certainty * (aspects - usual) ** 2
     costs += 4 * np.log1p((_FACING_STEPS_DEG / _FACING_SPREAD_DEG) ** 2 / 3)

@@ -11,7 +11,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..camera.choose import choose_lens, mounted, to_text
+from ..camera.choose import choose_lens, mounted, to_text, upright_turns
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera
 from ..camera.settings import Settings
@@ -55,7 +55,9 @@ class Recogniser:
         width = picture.shape[1]
         if camera.lens.projection == PANORAMA:
             seam = int(width * _SEAM_SHARE)
-            picture = np.concatenate([picture[: band[1] + seam], picture[: band[1] + seam, :seam]], 1)
+            picture = np.concatenate(
+                [picture[: band[1] + seam], picture[: band[1] + seam, :seam]], 1
+            )
             scale, first_px = min(1, 6000 / width), seam / 2
         else:
             longest = max(picture.shape[:2])
@@ -72,8 +74,13 @@ class Recogniser:
 
 
 def detect(
-    frames: Table, settings: Settings, recogniser: Recogniser, progress: Progress = Progress()
+    frames: Table,
+    settings: Settings,
+    recogniser: Recogniser,
+    progress: Progress = Progress(),
+    used: dict[int, Camera] | None = None,
 ) -> Table:
+    """If `used` is given, it receives the camera of each numbered drive."""
     if not len(frames):
         raise UserError("The frames table is empty. Sample frames first, or select some.")
     frames.require("frame_id", "source")
@@ -89,8 +96,13 @@ def detect(
         for row, picture in pictures_of(drive, Progress(relay)):
             if mount is None:
                 mount = survey_mount(drive, settings, picture.shape[1::-1], progress)
-            found = _detect_in(picture, drive, row, settings, frame_mount(mount, drive, row), recogniser)
-            if found:
+            picture = turned(picture, upright_turns(mount))
+            values = frame_mount(mount, drive, row)
+            lens = choose_lens(settings, drive["source"][row], *picture.shape[1::-1]).lens
+            camera = mounted(lens, values)
+            if used is not None:
+                used[int(drive["drive"][0])] = camera
+            if found := _detect_in(picture, drive["frame_id"][row], camera, values, recogniser):
                 parts.append(Table.from_rows(DETECTIONS, found))
             done += 1
             progress.advance(done / len(frames))
@@ -100,24 +112,23 @@ def detect(
     detections = detections.take(np.argsort(detections["frame_id"], kind="stable"))
     detections["det_id"][:] = np.arange(1, len(detections) + 1)
     signs = int((detections["kind"] == SIGN).sum())
-    progress.info(f"{signs} sightings of signs and {len(detections) - signs} of markings in {done} frames.")
+    progress.info(
+        f"{signs} sightings of signs and {len(detections) - signs} of markings in {done} frames."
+    )
     return detections
 
 
 def _detect_in(
     picture: np.ndarray,
-    frames: Table,
-    row: int,
-    settings: Settings,
+    frame_id: float,
+    camera: Camera,
     mount: Settings,
     recogniser: Recogniser,
 ) -> list[dict[str, Any]]:
-    picture = turned(picture, -int(mount.get("rotate_deg", 0)) // 90)
-    lens = choose_lens(settings, frames["source"][row], *picture.shape[1::-1]).lens
-    aim_known = bool(mount.get("measured")) or lens.projection == PANORAMA
+    aim_known = bool(mount.get("measured")) or camera.lens.projection == PANORAMA
     return [
         {
-            "frame_id": frames["frame_id"][row],
+            "frame_id": frame_id,
             "kind": kind,
             "class": sighting.asset_class,
             "type": sighting.sign_type,
@@ -129,7 +140,7 @@ def _detect_in(
             else shapely.to_wkt(shapely.Polygon(sighting.outline), rounding_precision=1),
             "mount": to_text(mount),
         }
-        for kind, sighting in recogniser(picture, mounted(lens, mount), aim_known)
+        for kind, sighting in recogniser(picture, camera, aim_known)
     ]
 
 

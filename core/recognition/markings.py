@@ -60,7 +60,9 @@ def _outlined(sightings: list[Sighting]) -> list[Sighting]:
     for sighting in sightings:
         if sighting.outline is None:
             sighting.outline = corners(sighting.box)
-    hulls = shapely.convex_hull(np.array([shapely.multipoints(s.outline) for s in sightings], object))
+    hulls = shapely.convex_hull(
+        np.array([shapely.multipoints(s.outline) for s in sightings], object)
+    )
     shared, areas = shapely.area(shapely.intersection(hulls[:, None], hulls)), shapely.area(hulls)
     clashes = shared > 0.6 * np.minimum(areas[:, None], areas)
     return [sightings[i] for i in keep_best(np.array([s.score for s in sightings]), clashes)]

@@ -47,7 +47,9 @@ class Network:
     def __call__(self, pictures: np.ndarray) -> list[np.ndarray]:
         # A graph compiled for one shape is faster, but compiling pays off only if the shape recurs.
         self._shapes[pictures.shape] += 1
-        recurring = self.fixed_size or (self._shapes[pictures.shape] > _RECURRING and not has_cuda())
+        recurring = self.fixed_size or (
+            self._shapes[pictures.shape] > _RECURRING and not has_cuda()
+        )
         return self._compiled(pictures.shape if recurring else (1, -1, -1))(pictures)
 
     def _compile(self, shape: tuple[int, ...]) -> Run:
@@ -94,7 +96,6 @@ def _on_cuda(path: Path) -> Run:
 
 
 def _to_rgb(pictures: np.ndarray) -> np.ndarray:
-
 
     rows = np.ascontiguousarray(pictures).reshape(-1, *pictures.shape[2:])
     return cv2.cvtColor(rows, cv2.COLOR_BGR2RGB).reshape(pictures.shape)

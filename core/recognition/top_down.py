@@ -34,7 +34,7 @@ class TopDownView:
         grid = np.stack(np.meshgrid(np.arange(COLUMNS), np.arange(ROWS)), -1) + 0.5
         source_px = camera.road_to_pixels(self._sign * view_to_road(grid))
         seen = camera.lens.shows(source_px)
-        rows, columns = _span(seen.any(axis=1)), _span(seen.any(axis=0))
+        rows, columns = (_span(np.count_nonzero(seen, axis)) for axis in (1, 0))
         self.seen = seen[rows, columns]
         self._origin_px = np.array([columns.start, rows.start])
         self._map = np.where(seen[..., None], source_px - 0.5, -9)[rows, columns].astype("f4")
@@ -47,7 +47,7 @@ class TopDownView:
         return [view for view in views if view.seen.any()]
 
     def warp(self, picture: np.ndarray) -> np.ndarray:
-        return cv2.remap(picture, self._map, None, cv2.INTER_LINEAR)  # type: ignore[call-overload]
+        return cv2.remap(picture, self._map, None, cv2.INTER_LINEAR)
 
     def to_source(self, view_px: np.ndarray) -> np.ndarray:
         return self.camera.road_to_pixels(self._sign * view_to_road(view_px + self._origin_px))
@@ -57,6 +57,6 @@ class TopDownView:
 
 
 def _span(seen: np.ndarray) -> slice:
-    """The stretch that holds every True, widened to whole strides of the network."""
+    """The stretch that holds every non-zero, widened to whole strides of the network."""
     at = np.flatnonzero(seen) // _STRIDE_PX
     return slice(at[0] * _STRIDE_PX, (at[-1] + 1) * _STRIDE_PX) if len(at) else slice(0, 0)

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import ast
 import hashlib
+import json
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -46,7 +47,8 @@ class YoloModel:
             raise UserError(f"{path} is {found}. Choose a detection or segmentation model.")
         self.names: list[str] = [str(n) for n in ast.literal_eval(metadata["names"]).values()]
         # A name that is none of ours is the user's own class, and is kept as it is.
-        self.classes = [class_for(name, kind) or name for name in self.names]
+        mapped = json.loads(metadata.get("classes", "{}"))
+        self.classes = [mapped.get(name) or class_for(name, kind) or name for name in self.names]
         self.view = metadata.get("view", WHOLE_FRAME)
         self.size_px = max(ast.literal_eval(metadata.get("imgsz", "[640]")))
         self._transformer = "RTDETR" in metadata.get("head", "").upper()
@@ -77,9 +79,17 @@ class YoloModel:
     def find(self, picture: np.ndarray, threshold: float) -> list[Sighting]:
         """Look at the picture at its own size."""
         height, width = picture.shape[:2]
-        padded = self.network.fixed_size or tuple(-(-n // _PAD_PX) * _PAD_PX for n in (height, width))
+        padded = self.network.fixed_size or tuple(
+            -(-n // _PAD_PX) * _PAD_PX for n in (height, width)
+        )
         picture = cv2.copyMakeBorder(
-            picture, 0, padded[0] - height, 0, padded[1] - width, cv2.BORDER_CONSTANT, value=[114] * 3
+            picture,
+            0,
+            padded[0] - height,
+            0,
+            padded[1] - width,
+            cv2.BORDER_CONSTANT,
+            value=[114] * 3,
         )
         rows, *prototypes = (output[0] for output in self.network(picture[None]))
         mask_count = len(prototypes[0]) if prototypes else 0

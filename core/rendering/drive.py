@@ -53,6 +53,7 @@ class Drive:
     seed: int = 0
     origin: tuple[float, float] = (11.35, 44.45)  # longitude, latitude
     start_utc_s: float = 1_780_000_000.0
+    gps_seed: int = 0
 
     @cached_property
     def plane(self) -> Plane:
@@ -71,21 +72,32 @@ class Drive:
         return self.world.place(along_m), self.world.heading_at(along_m)
 
     def gps_error_at(self, times_s: np.ndarray, cep_m: float) -> np.ndarray:
-        return gps_error_m(np.random.default_rng([self.seed, 2]), times_s, cep_m)
+        return gps_error_m(np.random.default_rng([self.seed, 2, self.gps_seed]), times_s, cep_m)
 
     def track(self, cep_m: float = 0.0, rate_hz: float = 10.0, late_s: float = 0.0) -> Table:
         """The receiver's fixes. With `late_s`, each is stamped that much after it was true."""
         times_s = np.arange(0, self.duration_s, 1 / rate_hz)
         xy_m = self.pose_at(times_s)[0] + self.gps_error_at(times_s, cep_m)
-        values = {"utc": self.start_utc_s + times_s + late_s, "video_s": times_s + late_s}
+        values: dict[str, object] = {
+            "utc": self.start_utc_s + times_s + late_s,
+            "video_s": times_s + late_s,
+        }
         values |= {GEOMETRY: shapely.points(self.plane.to_degrees(xy_m)), "alt_m": 50.0}
         return Table.of(TRACK, len(times_s), values)
 
-    def write_log(self, path: Path, cep_m: float = 0.0, rate_hz: float = 10.0, late_s: float = 0.0) -> Path:
+    def write_log(
+        self, path: Path, cep_m: float = 0.0, rate_hz: float = 10.0, late_s: float = 0.0
+    ) -> Path:
         write_gpx(self.track(cep_m, rate_hz, late_s), path)
         return path
 
-    def film(self, path: Path, camera: Camera, encoding: Encoding = Encoding(), progress: Progress = Progress()) -> Path:
+    def film(
+        self,
+        path: Path,
+        camera: Camera,
+        encoding: Encoding = Encoding(),
+        progress: Progress = Progress(),
+    ) -> Path:
         painter, rng = Painter(self.world, camera), np.random.default_rng(self.seed)
         size = (camera.lens.width, camera.lens.height)
         times_s = np.arange(0, self.duration_s, 1 / encoding.fps)
@@ -97,9 +109,15 @@ class Drive:
             stream.width, stream.height = size
             poses = zip(times_s, *self.pose_at(times_s), strict=True)
             for number, (time_s, xy_m, heading) in progress.each(enumerate(poses), len(times_s)):
-                nod_px = camera.lens.fy * np.radians(_NOD_DEG) * (np.sin(7 * time_s) + np.sin(2.3 * time_s))
+                nod_px = (
+                    camera.lens.fy
+                    * np.radians(_NOD_DEG)
+                    * (np.sin(7 * time_s) + np.sin(2.3 * time_s))
+                )
                 shift = np.array([[1, 0, 0], [0, 1, nod_px]])
-                picture = cv2.warpAffine(painter(xy_m, heading), shift, size, borderMode=cv2.BORDER_REPLICATE)
+                picture = cv2.warpAffine(
+                    painter(xy_m, heading), shift, size, borderMode=cv2.BORDER_REPLICATE
+                )
                 if encoding.noise:
                     picture = add_noise(rng, picture, encoding.noise)
                 frame = av.VideoFrame.from_ndarray(picture, format="bgr24")
@@ -128,7 +146,15 @@ class Drive:
 
 def _options(encoding: Encoding) -> dict[str, str]:
     group = max(round(encoding.fps * encoding.key_every_s), 1)
-    options = {"preset": "superfast", "g": str(group), "keyint_min": str(group), "sc_threshold": "0"}
+    options = {
+        "preset": "superfast",
+        "g": str(group),
+        "keyint_min": str(group),
+        "sc_threshold": "0",
+    }
     if encoding.codec == "libx265":
-        options = {"preset": "ultrafast", "x265-params": f"log-level=none:keyint={group}:open-gop=0"}
+        options = {
+            "preset": "ultrafast",
+            "x265-params": f"log-level=none:keyint={group}:open-gop=0",
+        }
     return options | ({"b": f"{encoding.megabits}M"} if encoding.megabits else {"crf": "21"})

@@ -8,9 +8,9 @@ import shapely
 
 from ..camera.mount import Camera
 from ..synthesis import effects, raster
-from ..synthesis.sign_faces import draw_back
+from ..synthesis.sign_faces import Face, draw_back
 from ..video.photos import resize
-from .world import LANE_M, World
+from .world import LANE_M, Panel, World
 
 _TEXEL_M = 0.025
 _TILE_PX, _TILES = 256, 14
@@ -29,7 +29,9 @@ class Painter:
         ranges_m = np.nan_to_num(np.hypot(road_m[..., 0], road_m[..., 1]), nan=np.inf)
         self._is_ground = (ranges_m < 1e4).astype(np.uint8)
         self._horizon = int(self._is_ground.any(axis=1).argmax())
-        self._sharp_from = max(int((ranges_m.min(axis=1) < _SHARP_WITHIN_M).argmax()), self._horizon)
+        self._sharp_from = max(
+            int((ranges_m.min(axis=1) < _SHARP_WITHIN_M).argmax()), self._horizon
+        )
         self._road_m = np.nan_to_num(road_m, nan=1e4).clip(-1e4, 1e4).astype(np.float32)
         rise = camera.directions(grid)[..., 2:].clip(0, 1) ** 0.6
         self._sky = ((232, 222, 210) - rise * (10, 65, 115)).astype(np.uint8)
@@ -40,39 +42,32 @@ class Painter:
         self._corner_m = np.full(2, np.inf)
         self._canvas = self._blurred = self._grain
 
-        # Everything upright is a flat picture: (front, back, centre, height, facing).
-        self._boards = [
-            (p.face.picture, draw_back(rng, p.face).picture, p.centre_m, p.height_m, p.facing_deg)
-            for p in world.panels
-        ]
-        post = np.full((64, 2, 4), (120, 122, 124, 255), np.uint8)
+        # Everything upright is a flat picture, with another for its back.
+        self._boards = [(panel, draw_back(rng, panel.face)) for panel in world.panels]
+        post = Face("", np.full((64, 2, 4), (120, 122, 124, 255), np.uint8))
         for panel in world.panels:
-            behind = -0.05 * np.array([np.sin(a := np.radians(panel.facing_deg)), np.cos(a), 0])
-            top_m = panel.centre_m[2]
-            self._boards.append((post, post, panel.centre_m * (1, 1, 0.5) + behind, top_m, panel.facing_deg))
-        trees = [_tree(rng) for _ in range(6)]
+            centre_m = panel.centre_m * (1, 1, 0.5) - np.r_[panel.normal, 0] * 0.05
+            self._boards.append((Panel(post, centre_m, panel.centre_m[2], panel.facing_deg), post))
+        trees = [Face("", _tree(rng)) for _ in range(6)]
         for at_m in np.arange(world.along_m[0], world.along_m[-1], 6):
             right_m = world.other_lane_m / 2 + effects.pick(rng, [-1, 1]) * rng.uniform(12, 24)
             tree, height_m = effects.pick(rng, trees), rng.uniform(5, 10)
             centre_m = np.r_[world.place(at_m, right_m), height_m / 2]
-            self._boards.append((tree, tree, centre_m, height_m, float(world.heading_at(at_m))))
-        self._centres_m = np.array([board[2] for board in self._boards])
+            self._boards.append(
+                (Panel(tree, centre_m, height_m, float(world.heading_at(at_m))), tree)
+            )
+        self._centres_m = np.array([board.centre_m[:2] for board, _ in self._boards])
 
     def __call__(self, antenna_m: np.ndarray, heading_deg: float) -> np.ndarray:
-        cos, sin = np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))
-        to_world = np.array([[cos, sin], [-sin, cos]])
-        origin_m = antenna_m + to_world @ (self._camera.right_m, self._camera.forward_m)
+        origin_m, to_world = self._camera.placed(antenna_m, heading_deg)
         picture = self._ground(origin_m, to_world)
-        distances_m = np.hypot(*(self._centres_m[:, :2] - origin_m).T)
+        distances_m = np.hypot(*(self._centres_m - origin_m).T)
         for index in np.argsort(-distances_m)[(distances_m > _DRAWN_WITHIN_M).sum() :]:
-            front, back, centre_m, height_m, facing_deg = self._boards[index]
-            normal = np.array([np.sin(np.radians(facing_deg)), np.cos(np.radians(facing_deg))])
-            face = front if normal @ (origin_m - centre_m[:2]) > 0 else back
-            half_m = np.array([-normal[1], normal[0], 0]) * height_m * face.shape[1] / len(face) / 2
-            up_m = np.array([0, 0, height_m / 2])
-            corners_m = centre_m + np.array([up_m - half_m, up_m + half_m, half_m - up_m, -half_m - up_m])
+            board, back = self._boards[index]
+            corners_m = board.corners_m()
             corners_m[:, :2] = (corners_m[:, :2] - origin_m) @ to_world
-            _paste(picture, face, self._camera.project(corners_m))
+            face = board.face if board.faces(origin_m) else back
+            _paste(picture, face.picture, self._camera.project(corners_m))
         return picture
 
     def _ground(self, origin_m: np.ndarray, to_world: np.ndarray) -> np.ndarray:
@@ -87,7 +82,7 @@ class Painter:
         ):
             if self._road_m[rows].size:
                 texels = cv2.transform(self._road_m[rows], to_texels * scale - (0, 0, 0.5))
-                ground = cv2.remap(canvas, texels, None, cv2.INTER_LINEAR, borderValue=_GRASS)  # type: ignore[call-overload]
+                ground = cv2.remap(canvas, texels, None, cv2.INTER_LINEAR, borderValue=_GRASS)
                 cv2.copyTo(ground, self._is_ground[rows], picture[rows])
         return picture
 
@@ -102,9 +97,13 @@ class Painter:
             left, right = (world.place(along_m, right_m + s * width_m / 2) for s in (-1, 1))
             return shapely.Polygon([*left, *right[::-1]])
 
-        markings = [m for m in world.markings if m.outline.distance(shapely.Point(focus_m)) < _CANVAS_M]
+        markings = [
+            m for m in world.markings if m.outline.distance(shapely.Point(focus_m)) < _CANVAS_M
+        ]
         lines = [strip(near_m, middle_m + side * (LANE_M + 0.1), 0.12) for side in (-1, 1)]
-        dashes = [strip(np.linspace(at, at + 3, 4), middle_m, 0.12) for at in near_m[near_m % 9 == 0]]
+        dashes = [
+            strip(np.linspace(at, at + 3, 4), middle_m, 0.12) for at in near_m[near_m % 9 == 0]
+        ]
         lines += [d for d in dashes if not any(m.outline.intersects(d) for m in markings)]
         canvas = cv2.add(np.zeros_like(self._grain), (*_GRASS, 0))
         for shape, colour in (
@@ -121,7 +120,9 @@ def _tree(rng: effects.Rng) -> np.ndarray:
     crown = np.hypot(x, (y + 0.22) * 1.3) + 0.07 * effects.blotches(rng, 160, 112, 9) < 0.85
     trunk = (np.abs(x) < 0.06) & (y > 0) & ~crown
     shade = 1 + 0.2 * effects.blotches(rng, 160, 112, 4)[..., None]
-    colour = (crown[..., None] * np.array([48, 96, 58]) + trunk[..., None] * np.array([45, 60, 75])) * shade
+    colour = (
+        crown[..., None] * np.array([48, 96, 58]) + trunk[..., None] * np.array([45, 60, 75])
+    ) * shade
     return np.dstack([colour.clip(0, 255), 255 * (crown | trunk)]).astype(np.uint8)
 
 

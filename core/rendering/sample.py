@@ -18,7 +18,9 @@ def write_sample(folder: Path, progress: Progress = Progress()) -> dict[str, str
     for table in (drive.true_signs(), drive.true_markings()):
         write_table(folder / "truth.gpkg", table)
     return {
-        "FRONT": str(drive.film(folder / "front.mp4", front_camera(), progress=progress.part(0, 0.5))),
+        "FRONT": str(
+            drive.film(folder / "front.mp4", front_camera(), progress=progress.part(0, 0.5))
+        ),
         "REAR": str(drive.film(folder / "rear.mp4", rear_camera(), progress=progress.part(0.5, 1))),
         "GPS": str(drive.write_log(folder / "drive.gpx", cep_m=1.0)),
         "FRONT_CAMERA": "hfov_deg=90; gps_cep_m=1",

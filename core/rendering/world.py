@@ -24,6 +24,23 @@ class Panel:
     height_m: float
     facing_deg: float
 
+    @property
+    def normal(self) -> np.ndarray:
+        return np.array([np.sin(np.radians(self.facing_deg)), np.cos(np.radians(self.facing_deg))])
+
+    def faces(self, viewer_m: np.ndarray) -> bool:
+        return bool(self.normal @ (viewer_m - self.centre_m[:2]) > 0)
+
+    def corners_m(self) -> np.ndarray:
+        """Clockwise from the top left, as seen from the front."""
+        rows, columns = self.face.picture.shape[:2]
+        right = np.array([-self.normal[1], self.normal[0], 0]) * columns / rows
+        up = np.array([0, 0, 1])
+        return (
+            self.centre_m
+            + np.array([up - right, up + right, right - up, -right - up]) * self.height_m / 2
+        )
+
 
 @dataclass(frozen=True)
 class World:
@@ -39,7 +56,8 @@ class World:
 
     def place(self, along_m: np.ndarray | float, right_m: float = 0.0) -> np.ndarray:
         x, y, heading = (
-            np.interp(along_m, self.along_m, values) for values in (*self.route_m.T, self.heading_deg)
+            np.interp(along_m, self.along_m, values)
+            for values in (*self.route_m.T, self.heading_deg)
         )
         angle = np.radians(heading)
         return np.stack([x + right_m * np.cos(angle), y - right_m * np.sin(angle)], -1)

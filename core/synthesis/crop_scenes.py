@@ -32,7 +32,9 @@ class Example:
     sign_type: str = ""
 
     @staticmethod
-    def cut(picture: np.ndarray, box: np.ndarray, answers: frozenset[int], name: str = "") -> Example:
+    def cut(
+        picture: np.ndarray, box: np.ndarray, answers: frozenset[int], name: str = ""
+    ) -> Example:
         """Keeps only the neighbourhood of the box, so that thousands fit in memory."""
         margin = (box[2:] - box[:2]) * 0.5 + 2
         low, high = np.maximum(box[:2] - margin, 0).astype(int), (box[2:] + margin).astype(int)
@@ -54,7 +56,9 @@ class CropScenes:
         signs = [example for example in real if NOT_A_SIGN not in example.answers]
         counts = Counter(example.answers for example in signs)
         commonest = max(counts.values())
-        self._signs = [e for e in signs for _ in range(round((commonest / counts[e.answers]) ** 0.4))]
+        self._signs = [
+            e for e in signs for _ in range(round((commonest / counts[e.answers]) ** 0.4))
+        ]
         self._mistakes = [example for example in real if NOT_A_SIGN in example.answers]
         self._scenery = [e for photo in photos for e in _empty_spots(rng, photo)]
         self._faces, self._picker = faces, FacePicker(faces)
@@ -83,7 +87,9 @@ class CropScenes:
             box = np.array([picture.shape[1] - box[2], box[1], picture.shape[1] - box[0], box[3]])
         if roll < 0.47 and rng.random() < 0.4:
             turn = cv2.getRotationMatrix2D(tuple((box[:2] + box[2:]) / 2), rng.normal(0, 5), 1)
-            picture = cv2.warpAffine(picture, turn, picture.shape[1::-1], borderMode=cv2.BORDER_REFLECT)
+            picture = cv2.warpAffine(
+                picture, turn, picture.shape[1::-1], borderMode=cv2.BORDER_REFLECT
+            )
         picture = effects.degrade(rng, effects.relight(rng, picture, 0.9))
         box = box + rng.normal(0, 0.045, 4) * np.tile(box[2:] - box[:2], 2)
         return Example(cut_crop(picture, box), box, example.answers, sign_type)

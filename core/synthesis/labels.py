@@ -8,6 +8,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..recognition.boxes import corners
 from ..video.photos import read_photo
 
 IGNORE = "ignore"  # a region that counts neither as an asset nor as background
@@ -23,6 +24,9 @@ class Label:
     def box(self) -> np.ndarray:
         return np.concatenate([self.points.min(axis=0), self.points.max(axis=0)])
 
+    def as_outline(self) -> Label:
+        return self if len(self.points) > 2 else replace(self, points=corners(self.box))
+
     def moved(self, shift_px: tuple[float, float], scale: float | np.ndarray = 1.0) -> Label:
         return replace(self, points=self.points * scale + shift_px)
 
@@ -33,6 +37,7 @@ class Photo:
     labels: tuple[Label, ...] = ()
     # Classes of which every instance is labelled. Others may be in view without a label.
     complete: frozenset[str] = frozenset()
+    horizon: float | None = None  # as a share of the height, where it is roughly known
 
     def read(self) -> np.ndarray:
         """The picture, shared between callers: copy it before drawing on it."""

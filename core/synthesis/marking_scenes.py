@@ -41,7 +41,7 @@ class MarkingScenes:
         if self.labelled and roll < 0.12:
             view, labels = _from_above(rng, pick(rng, self.labelled))
             view = effects.relight(rng, view)
-        elif roll < 0.2:
+        elif roll < 0.24:
             view, labels = _from_above(rng, pick(rng, self.roads))
             view = effects.relight(rng, view)
         else:
@@ -77,7 +77,9 @@ class MarkingScenes:
         view = _warp_to_view(picture, believed)
         visible = shapely.box(0, 0, *size).difference(hidden)
         visible = visible.intersection(_mapped(_in_view(seen), to_picture))
-        visible = visible.intersection(_mapped(_in_view(_seen_road(believed)), _homography(believed)))
+        visible = visible.intersection(
+            _mapped(_in_view(_seen_road(believed)), _homography(believed))
+        )
         labels = []
         for marking in markings:
             outline, telltale = (
@@ -97,14 +99,14 @@ class MarkingScenes:
         u = rng.uniform
         ground, _ = _from_above(rng, pick(rng, self.roads), fill=True)
         edges_m = (-pick(rng, [u(2, 6), u(5, 9), 9]), pick(rng, [u(2, 3), u(3, 7), 9]))
-        if rng.random() < 0.25:
+        if rng.random() < 0.3:
             return cv2.convertScaleAbs(ground, alpha=u(0.5, 0.9)), edges_m
         if self.scenery and rng.random() < 0.6:
             ground, _ = _from_above(rng, pick(rng, self.scenery), fill=True, skyline=True)
         # The bottom middle of a road photograph is the surface itself.
         photo = pick(rng, self.roads).read()
         h, w = photo.shape[:2]
-        patch = photo[int(h * 0.68) : int(h * 0.9), int(w * 0.38) : int(w * 0.62)]
+        patch = photo[int(h * 0.74) : int(h * 0.92), int(w * 0.38) : int(w * 0.62)]
         patch = cv2.resize(patch, (int(rng.integers(60, 260)), int(rng.integers(60, 380))))
         tile = cv2.copyMakeBorder(
             patch, 0, ROWS - len(patch), 0, COLUMNS - patch.shape[1], cv2.BORDER_REFLECT
@@ -195,7 +197,7 @@ def _warp_to_view(picture: np.ndarray, camera: Camera, fill: bool = False) -> np
 
 def _seen_road(camera: Camera) -> BaseGeometry:
     """The part of the top-down view, in metres, that is in the picture."""
-    grid = view_to_road(np.stack(np.mgrid[0 : COLUMNS + 1 : 8, 0 : ROWS + 1 : 6], -1))
+    grid = view_to_road(np.mgrid[0 : COLUMNS + 1 : 8, 0 : ROWS + 1 : 6].T)
     return shapely.multipoints(grid[camera.lens.shows(camera.road_to_pixels(grid))]).convex_hull
 
 
@@ -235,7 +237,7 @@ def _from_above(
     rng: Rng, photo: Photo, fill: bool = False, skyline: bool = False
 ) -> tuple[np.ndarray, list[Label]]:
     """A photograph warped with a guessed camera that keeps its markings within the view."""
-    picture, labels = photo.read(), photo.labels
+    picture, labels = photo.read(), tuple(label.as_outline() for label in photo.labels)
     if skyline:  # what stands beside a road, without the road and its unlabelled paint
         picture, labels = picture[: len(picture) * 3 // 5], ()
     height, width = picture.shape[:2]
@@ -243,7 +245,9 @@ def _from_above(
         picture = cv2.flip(picture, 1)
     lens = Lens.from_hfov(rng.uniform(55, 95), width, height)
     horizon = height * rng.uniform(-0.3, 0.55)
-    if fill and not skyline:  # only the lower half is sure to be road
+    if photo.horizon and not skyline:
+        horizon = height * (photo.horizon + rng.normal(0, 0.015))
+    elif fill and not skyline:  # only the lower half is sure to be road
         picture, horizon = picture[height // 2 :], -lens.fy * rng.uniform(0.01, 0.06)
         lens = replace(lens, height=len(picture), cy=0)
     if labels:

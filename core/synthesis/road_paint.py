@@ -47,7 +47,12 @@ def clutter(rng: Rng) -> BaseGeometry:
     elif roll < 0.85:
         width, length, style = u(0.9, 3.5), u(6, 24), rng.integers(4)
         area = shapely.Polygon(
-            [(0, 0), (width, 0), (width * pick(rng, [1, 0.55]), length), (width * u(0, 0.5), length)]
+            [
+                (0, 0),
+                (width, 0),
+                (width * pick(rng, [1, 0.55]), length),
+                (width * u(0, 0.5), length),
+            ]
         )
         rise, thickness = width * u(0.7, 2), u(0.1, 0.6 if style < 3 else 0.15)
         bars = {

@@ -37,7 +37,11 @@ def draw_face(rng: Rng, asset_class: str) -> Face:
     if asset_class == "prohibition":
         speed = int(pick(rng, [20, 30, 30, 40, 50, 50, 60, 70, 80, 90, 100, 110, 120, 130]))
         digits = _text(rng, str(speed), 1.0 if speed < 100 else 1.2, rng.uniform(0.7, 0.85))
-        layers = [(_DISC, RED), (_DISC.buffer(-rng.uniform(0.17, 0.26)), WHITE), (digits, BLACK)]
+        layers: Layers = [
+            (_DISC, RED),
+            (_DISC.buffer(-rng.uniform(0.17, 0.26)), WHITE),
+            (digits, BLACK),
+        ]
         return Face(asset_class, _flatten(layers), f"regulatory--maximum-speed-limit-{speed}")
     sign_type, layers = _fixed_faces(rng)[asset_class]
     return Face(asset_class, _flatten(layers), sign_type)

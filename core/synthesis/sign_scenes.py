@@ -47,7 +47,9 @@ class SignScenes:
 
     def __init__(self, photos: Sequence[Photo], faces: Sequence[Face]) -> None:
         self._photos = photos
-        self._real = [(p, label) for p in photos for label in p.labels if label.asset_class != IGNORE]
+        self._real = [
+            (p, label) for p in photos for label in p.labels if label.asset_class != IGNORE
+        ]
         classes = [label.asset_class for _, label in self._real]
         counts = Counter(classes)
         self._cumulative = np.cumsum([counts[name] ** -0.4 for name in classes])
@@ -203,7 +205,7 @@ def paste_face(
     if target.size:
         cover = patch.astype(np.float32)
         if rng.random() < 0.12:  # leaves or a pole in front
-            leaves = effects.blotches(rng, *patch.shape[:2], max(size_px / u(2, 8), 2))
+            leaves = effects.blotches(rng, len(patch), patch.shape[1], max(size_px / u(2, 8), 2))
             cover *= np.clip((u(0.9, 1.5) - leaves) * 5, 0, 1)[..., None]
         target[:] = np.clip(target * (1 - cover[..., 3:] / 255) + cover[..., :3], 0, 255)
     return np.array([left + x, top + y, left + x + w, top + y + h], float)

@@ -27,7 +27,9 @@ def zone_shift_s(
     All recordings of a camera are judged together, because they share its clock.
     """
     footage, log = names
-    overlaps = {-3600.0 * hours: covered_s(log_s, spans_s - 3600 * hours).sum() for hours in _ZONES_H}
+    overlaps = {
+        -3600.0 * hours: covered_s(log_s, spans_s - 3600 * hours).sum() for hours in _ZONES_H
+    }
     best = max(overlaps.values())
     # A shift under which the log misses much more of the footage is no real rival.
     fitting = [shift for shift, overlap in overlaps.items() if overlap > 0.9 * best]

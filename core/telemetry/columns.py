@@ -103,8 +103,7 @@ def _headerless_export(path: Path) -> list[tuple[int, list[str]]]:
 def _samples(node: Any, depth: int) -> list[dict[str, Any]]:
     """The first list of positions in an export, with GPS9 before GPS5."""
     if isinstance(node, list) and node and all(isinstance(item, dict) for item in node):
-        if {"lat", "lon"} <= _roles(list(node[0])).keys():
-            return node
+        return node if {"lat", "lon"} <= _roles(list(node[0])).keys() else []
     if not isinstance(node, dict) or depth == 0:
         return []
     for key in sorted(node, key=lambda name: name != "GPS9"):
@@ -128,7 +127,9 @@ def _to_fixes(path: Path, columns: Mapping[str, list[str]], places: list[str]) -
         raise UserError(f"{path} has no positions. It needs points, or `lat` and `lon` fields.")
     if not columns.keys() & {"time", "date", "video_ms", "video_s"}:
         raise UserError(f"{path} has no time column. Name the column with the times `time`.")
-    rows = [i for i, pair in enumerate(zip(columns["lat"], columns["lon"], strict=True)) if all(pair)]
+    rows = [
+        i for i, pair in enumerate(zip(columns["lat"], columns["lon"], strict=True)) if all(pair)
+    ]
 
     def cells(role: str) -> list[str]:
         return [columns[role][i] for i in rows] if role in columns else [""] * len(rows)
@@ -166,7 +167,9 @@ def _to_fixes(path: Path, columns: Mapping[str, list[str]], places: list[str]) -
             f"The latitudes in {path} are not degrees (the first is {lat[0]:g}). "
             "Check that the columns are not swapped, and export as WGS 84."
         )
-    return to_fixes(zip(lon, lat, utc_s, video_s, numbers("alt"), numbers("speed"), locked, strict=True))
+    return to_fixes(
+        zip(lon, lat, utc_s, video_s, numbers("alt"), numbers("speed"), locked, strict=True)
+    )
 
 
 def _degrees(text: str) -> float:

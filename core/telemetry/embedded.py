@@ -61,7 +61,7 @@ def read_with_exiftool(path: Path) -> Fixes:
     program = shutil.which("exiftool")
     if not program:
         return to_fixes([])
-    options = ["-ee", "-n", "-j", "-G3", "-api", "LargeFileSupport=1", "-charset", "filename=utf8"]
+    options = ["-ee3", "-n", "-j", "-G3", "-api", "LargeFileSupport=1", "-charset", "filename=utf8"]
     try:
         # The name goes through standard input, where Windows cannot mangle its letters.
         output = subprocess.run(  # nosec B603

@@ -31,7 +31,12 @@ def write_gpx(track: Table, path: Path) -> None:
         document.tracks.append(gpx.GPXTrack(Path(track["source"][rows[0]]).name))
         for part in stretches(times_s, Plane(lon_lat[rows]).to_metres(lon_lat[rows])):
             points = [
-                gpx.GPXTrackPoint(*lon_lat[row, ::-1].round(9).tolist(), _known(track["alt_m"][row]), _moment(track["utc"][row]))
+                gpx.GPXTrackPoint(
+                    round(lon_lat[row, 1].item(), 9),
+                    round(lon_lat[row, 0].item(), 9),
+                    _known(track["alt_m"][row]),
+                    _moment(track["utc"][row]),
+                )
                 for row in rows[part]
             ]
             document.tracks[-1].segments.append(gpx.GPXTrackSegment(points))
@@ -48,7 +53,9 @@ def write_csv(track: Table, path: Path) -> None:
             writer.writerow(
                 [moment and moment.isoformat(timespec="milliseconds"), f"{lat:.8f}", f"{lon:.8f}"]
                 + [_known(track[name][row].round(3)) for name in numbers]
-                + ["'" + source if source.startswith(tuple("=+-@\t\r")) else source]  # not a formula
+                + [
+                    "'" + source if source.startswith(tuple("=+-@\t\r")) else source
+                ]  # not a formula
             )
 
 
@@ -60,7 +67,9 @@ def write_jpegs(frames: Table, folder: Path, progress: Progress = Progress()) ->
     lon_lat, written = frames.lon_lat, 0
     for row, picture in progress.each(pictures_of(frames, progress), len(frames)):
         tagged = io.BytesIO()
-        piexif.insert(piexif.dump(_exif(frames.row(row), *lon_lat[row])), to_jpeg(picture, 92), tagged)
+        piexif.insert(
+            piexif.dump(_exif(frames.row(row), *lon_lat[row])), to_jpeg(picture, 92), tagged
+        )
         name = f"{frames['frame_id'][row]:06.0f}_{Path(frames['source'][row]).stem}.jpg"
         (folder / name).write_bytes(tagged.getvalue())
         written += 1
@@ -70,7 +79,7 @@ def write_jpegs(frames: Table, folder: Path, progress: Progress = Progress()) ->
 
 
 def _exif(frame: dict[str, Any], lon: float, lat: float) -> dict[str, Any]:
-    from piexif import ExifIFD, GPSIFD
+    from piexif import GPSIFD, ExifIFD
 
     def ratio(value: float) -> tuple[int, int]:
         return Fraction(abs(value)).limit_denominator(100_000).as_integer_ratio()
@@ -87,7 +96,10 @@ def _exif(frame: dict[str, Any], lon: float, lat: float) -> dict[str, Any]:
     }
     exif = {}
     if np.isfinite(frame["alt_m"]):
-        gps |= {GPSIFD.GPSAltitudeRef: int(frame["alt_m"] < 0), GPSIFD.GPSAltitude: ratio(frame["alt_m"])}
+        gps |= {
+            GPSIFD.GPSAltitudeRef: int(frame["alt_m"] < 0),
+            GPSIFD.GPSAltitude: ratio(frame["alt_m"]),
+        }
     if np.isfinite(frame["heading"]):
         view_deg = (frame["heading"] + 180 * (frame["camera"] == "rear")) % 360
         gps |= {GPSIFD.GPSImgDirectionRef: "T", GPSIFD.GPSImgDirection: ratio(view_deg)}

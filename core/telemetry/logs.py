@@ -89,14 +89,18 @@ def _read_fit(path: Path) -> Fixes:
                     continue
                 values = {f.name.removeprefix("enhanced_"): f.value for f in message.fields}
                 if message.name == "timestamp_correlation":  # cameras count from switching on
-                    clock_s = _seconds(values["timestamp"]) - message.get_raw_value("system_timestamp")
+                    clock_s = _seconds(values["timestamp"]) - message.get_raw_value(
+                        "system_timestamp"
+                    )
                 elif message.name == "record" and values.get("position_lat") is not None:
                     records.append(values)
         return to_fixes(
             Fix(
                 values["position_long"] * _FIT_UNIT_DEG,
                 values["position_lat"] * _FIT_UNIT_DEG,
-                stamp + clock_s if isinstance(stamp := values["timestamp"], int) else _seconds(stamp),
+                stamp + clock_s
+                if isinstance(stamp := values["timestamp"], int)
+                else _seconds(stamp),
                 alt_m=values.get("altitude", NAN),
                 speed_ms=values.get("speed", NAN),
             )

@@ -31,13 +31,17 @@ def read_tags(path: Path) -> PhotoTags:
     try:
         exif = ExifRead(path)
         lon, lat = exif.extract_lon_lat() or (NAN, NAN)
-        moment = exif.extract_gps_datetime() or _app_time(str(exif.tags.get("Image ImageDescription")))
+        moment = exif.extract_gps_datetime() or _app_time(
+            str(exif.tags.get("Image ImageDescription"))
+        )
         # The camera's own clock has the fractions of a second that GPS tags often lack.
         clock = exif.extract_exif_datetime()
         moment = moment or clock or exif.extract_capture_time()
         alt_m, direction = exif.extract_altitude(), exif.extract_direction()
     except Exception as error:  # the parser lets many kinds of error through on damaged data
-        raise UserError(f"The tags of {path} are damaged. Copy it from the camera again.") from error
+        raise UserError(
+            f"The tags of {path} are damaged. Copy it from the camera again."
+        ) from error
     utc_s = NAN
     if moment:
         utc_s = (moment if moment.tzinfo else moment.replace(tzinfo=UTC)).timestamp()
@@ -66,7 +70,9 @@ def focal_length_35mm(path: Path) -> float:
 
 def _xmp(path: Path, name: str) -> str:
     with path.open("rb") as file:
-        found = re.search(rf'GPano:{name}(?:>|=["\'])([\w.-]+)'.encode(), file.read(_XMP_WITHIN_BYTES))
+        found = re.search(
+            rf'GPano:{name}(?:>|=["\'])([\w.-]+)'.encode(), file.read(_XMP_WITHIN_BYTES)
+        )
     return found[1].decode() if found else ""
 
 

@@ -233,7 +233,9 @@ def _from_shared_log(
 def _real_seconds_per_video_second(fixes: Fixes) -> float:
     usable = fixes[(fixes["locked"] > 0) & np.isfinite(fixes["utc_s"] + fixes["video_s"])]
     apart = max(len(usable) // 8, 1)
-    real_s, video_s = (usable[name][apart:] - usable[name][:-apart] for name in ("utc_s", "video_s"))
+    real_s, video_s = (
+        usable[name][apart:] - usable[name][:-apart] for name in ("utc_s", "video_s")
+    )
     rates = real_s[video_s > 0] / video_s[video_s > 0]
     rate = float(np.quantile(rates, 0.7)) if len(rates) > 40 else 1.0
     return rate if rate > _TIME_LAPSE_RATE else 1.0
@@ -277,7 +279,9 @@ def _from_log(job: _Import, path: Path) -> list[Table]:
     return [_table(fixes, str(path), times_s, times_s)]
 
 
-def _from_photos(job: _Import, album: list[Path], log: Fixes | None, gps: Path | None) -> list[Table]:
+def _from_photos(
+    job: _Import, album: list[Path], log: Fixes | None, gps: Path | None
+) -> list[Table]:
     tagged = [(path, tags) for path in album if (tags := job.attempt(read_tags, path))]
     fixes, folder = to_fixes(tags.fix for _, tags in tagged), album[0].parent
     if log is not None and gps and np.isfinite(fixes["utc_s"]).any():
@@ -311,7 +315,9 @@ def _from_photos(job: _Import, album: list[Path], log: Fixes | None, gps: Path |
 def _place_by_log(job: _Import, photos: Fixes, log: Fixes, names: tuple[str, str]) -> None:
     photos["utc_s"] += job.offset_s
     spans_s = photos["utc_s"][:, None] + (-0.5, 0.5)
-    shift_s = align.zone_shift_s(log["utc_s"], spans_s[np.isfinite(spans_s[:, 0])], names, job.progress)
+    shift_s = align.zone_shift_s(
+        log["utc_s"], spans_s[np.isfinite(spans_s[:, 0])], names, job.progress
+    )
     photos["utc_s"] += shift_s
     covered = align.covered_s(log["utc_s"], spans_s + shift_s) > 0
     for name, values in (

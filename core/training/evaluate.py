@@ -49,10 +49,16 @@ class Tally:
 
     def at(self, threshold: float) -> tuple[float, float, float]:
         """Precision, recall and F1 at an IoU of 0.5."""
-        kept = [hit[0] for score, hit in zip(self.scores, self.hits, strict=True) if score >= threshold]
+        kept = [
+            hit[0] for score, hit in zip(self.scores, self.hits, strict=True) if score >= threshold
+        ]
         right = np.nansum(kept)
         counted = np.isfinite(kept).sum()
-        return right / max(counted, 1), right / max(self.labels, 1), 2 * right / max(counted + self.labels, 1)
+        return (
+            right / max(counted, 1),
+            right / max(self.labels, 1),
+            2 * right / max(counted + self.labels, 1),
+        )
 
     def curve(self, step: int = 0) -> tuple[np.ndarray, np.ndarray]:
         """Recall and precision as the threshold falls."""
@@ -169,7 +175,9 @@ class _Picture:
             if overlaps.max(initial=0) >= IOU_STEPS[0]:
                 free[at := overlaps.argmax()] = False
                 if self.counted[at]:
-                    pairs.append((self.classes[at], sighting.asset_class, sighting.box, sighting.score))
+                    pairs.append(
+                        (self.classes[at], sighting.asset_class, sighting.box, sighting.score)
+                    )
             elif sighting.asset_class in self.photo.complete and not self.excused[index]:
                 pairs.append((BACKGROUND, sighting.asset_class, sighting.box, sighting.score))
         for at in np.flatnonzero(free & self.counted):
@@ -183,7 +191,9 @@ class _Picture:
 
 def _mask_ious(found: list[Sighting], labels: Sequence[Label]) -> np.ndarray:
     def shapes(pairs: list[tuple[np.ndarray | None, np.ndarray]]) -> np.ndarray:
-        rings = (corners(box) if points is None or len(points) < 3 else points for points, box in pairs)
+        rings = (
+            corners(box) if points is None or len(points) < 3 else points for points, box in pairs
+        )
         return np.array([shapely.Polygon(ring).buffer(0) for ring in rings], object)
 
     a, b = shapes([(s.outline, s.box) for s in found]), shapes([(t.points, t.box) for t in labels])

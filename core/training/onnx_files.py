@@ -13,7 +13,6 @@ from ..errors import UserError
 from .torch_setup import ultralytics
 
 
-
 def open_weights(path: Path) -> Any:
     """An Ultralytics model from a .pt file, without running anything that the file carries."""
     library = ultralytics()

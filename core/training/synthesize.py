@@ -13,12 +13,18 @@ import cv2
 import numpy as np
 from shapely.errors import ShapelyError
 
-from ..classes import SIGN_CLASSES
+from ..classes import CLASSES, SIGN, SIGN_CLASSES
+from ..errors import UserError
 from ..progress import Progress
+from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN
 from ..synthesis.effects import Rng
-from ..synthesis.labels import Label
+from ..synthesis.labels import IGNORE, Label, Photo
+from ..synthesis.marking_scenes import MarkingScenes
 from ..synthesis.sign_faces import Face, draw_face
-from .datasets import write_picture
+from ..synthesis.sign_scenes import SignScenes
+from ..video.photos import pictures_in
+from .datasets import Dataset, write_picture, write_settings
+from .templates import read_templates
 
 Scenes = Callable[[Rng], tuple[np.ndarray, list[Label]]]
 _job: dict[str, Any] = {}
@@ -29,6 +35,42 @@ def drawn_faces() -> list[Face]:
     rng = np.random.default_rng(0)
     counts = dict.fromkeys(SIGN_CLASSES, 1) | {"traffic_light": 60, "prohibition": 80, "stop": 4}
     return [draw_face(rng, name) for name, count in counts.items() for _ in range(count)]
+
+
+def synthesize(
+    kind: str,
+    backgrounds: Path | None,
+    templates: Path | None,
+    real: Dataset | None,
+    folder: Path,
+    count: int,
+    seed: int,
+    progress: Progress,
+) -> Counter[str]:
+    """A dataset of the pictures that our models look at, with real labelled ones mixed in."""
+    plain = [Photo(path) for path in pictures_in(backgrounds)] if backgrounds else []
+    labelled = real.photos("train") if real else []
+    names = [label.asset_class for photo in labelled for label in photo.labels]
+    scenes: Scenes
+    if kind == SIGN:
+        faces = (read_templates(templates) if templates else []) + drawn_faces()
+        names += [face.asset_class for face in faces]
+        grounds, view = plain + labelled, FULL_RESOLUTION
+        scenes = SignScenes(grounds, faces)
+    else:
+        if templates:
+            progress.warn("Templates are for signs. Markings are drawn, so they are not used.")
+        grounds, view = plain or [photo for photo in labelled if not photo.labels], TOP_DOWN
+        scenes = MarkingScenes(grounds, labelled)
+    if not grounds:
+        raise UserError(
+            f"There are no background pictures in {backgrounds or 'the input'}. Choose a folder "
+            f"of road photographs that show no {kind}s."
+        )
+    classes = [name for name in dict.fromkeys([*CLASSES[kind], *names]) if name != IGNORE]
+    counts = write_scenes(scenes, folder, classes, count, seed, progress)
+    write_settings(folder, classes, kind, view)
+    return counts
 
 
 def write_scenes(

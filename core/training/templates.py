@@ -31,7 +31,9 @@ def read_templates(folder: Path) -> list[Face]:
         typed = _MAPILLARY_NAME.fullmatch(path.stem)
         faces.append(Face(class_for(name, SIGN) or name, _read(path), typed[1] if typed else ""))
     if not faces:
-        raise UserError(f"{folder} holds no SVG or PNG file. Put each class's faces in a subfolder.")
+        raise UserError(
+            f"{folder} holds no SVG or PNG file. Put each class's faces in a subfolder."
+        )
     return faces
 
 
@@ -42,7 +44,10 @@ def _read(path: Path) -> np.ndarray:
 
         try:
             data = resvg_py.svg_to_bytes(
-                svg_path=str(path), width=2 * FACE_PX, dpi=96, skip_system_fonts=b"<text" not in data
+                svg_path=str(path),
+                width=2 * FACE_PX,
+                dpi=96,
+                skip_system_fonts=b"<text" not in data,
             )
         except ValueError as error:
             raise UserError(f"{path} is not a readable SVG ({error}). Save it again.") from error
@@ -52,7 +57,9 @@ def _read(path: Path) -> np.ndarray:
     if picture.dtype == np.uint16:
         picture = (picture // 257).astype(np.uint8)
     if picture.ndim == 2 or picture.shape[2] == 3:
-        picture = cv2.cvtColor(picture, cv2.COLOR_GRAY2BGRA if picture.ndim == 2 else cv2.COLOR_BGR2BGRA)
+        picture = cv2.cvtColor(
+            picture, cv2.COLOR_GRAY2BGRA if picture.ndim == 2 else cv2.COLOR_BGR2BGRA
+        )
     x, y, width, height = cv2.boundingRect((picture[..., 3] > 60).astype(np.uint8))
     if not width:
         raise UserError(f"{path} is fully transparent. Remove it from the folder.")

@@ -41,6 +41,8 @@ def fit(model: Any, data: Path, run: Path, schedule: Schedule, progress: Progres
     cuda = torch.cuda.is_available()
     progress.info(f"Training on {torch.cuda.get_device_name() if cuda else 'the CPU'}.")
     _report_to(progress, model, schedule)
+    if not cuda:  # Ultralytics leaves a core idle, and uses a memory layout that CPUs dislike
+        model.add_callback("on_train_start", _tune_for_cpu)
     light = {"mosaic": 0, "scale": 0.15, "translate": 0.08, "hsv_h": 0, "hsv_s": 0, "hsv_v": 0}
     model.train(
         data=str(data),
@@ -74,6 +76,13 @@ def fit(model: Any, data: Path, run: Path, schedule: Schedule, progress: Progres
         **({} if schedule.augment else light),
     )
     return last
+
+
+def _tune_for_cpu(trainer: Any) -> None:
+    import torch
+
+    torch.set_num_threads(int(os.environ.get("ROAD_ASSET_MAPPER_THREADS") or os.cpu_count() or 1))
+    trainer.model.to(memory_format=torch.channels_last)
 
 
 def _report_to(progress: Progress, model: Any, schedule: Schedule) -> None:

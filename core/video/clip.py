@@ -46,22 +46,24 @@ class Clip:
     def pictures(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
         """Upright BGR pictures by frame number. Damaged frames are left out."""
         frames = np.unique(frames)
-        starts = self.keys[np.maximum(np.searchsorted(self.keys, frames, "right") - 1, 0)]
+        starts = np.maximum(np.searchsorted(self.keys, frames, "right") - 1, 0)
         with open_container(self.path) as container:
             stream = container.streams.video[0]
             for other in container.streams:
                 if other is not stream:
                     other.discard = av.stream.Discard.all
             for rows in groups(starts):
-                try:
-                    yield from self._decode(container, stream, starts[rows[0]], frames[rows])
-                except av.FFmpegError:
-                    continue
+                start, wanted = starts[rows[0]], set(frames[rows].tolist())
+                # In an open group of pictures, the frames round a key frame need the one before.
+                for key in self.keys[max(start - 1, 0) : start + 1][::-1]:
+                    with suppress(av.FFmpegError):
+                        if wanted:
+                            yield from self._decode(container, stream, key, wanted)
 
     def _decode(
-        self, container: Any, stream: Any, key: int, frames: np.ndarray
+        self, container: Any, stream: Any, key: int, wanted: set[int]
     ) -> Iterator[tuple[int, np.ndarray]]:
-        """Decode from one key frame just as far as the last frame that is wanted."""
+        """Decode from one key frame just as far as the last wanted frame; ticks those off."""
         tick_s = float(stream.time_base)
 
         def number(pts: int | None) -> int:
@@ -71,7 +73,7 @@ class Clip:
         early_s = 0.0 if _is_mp4(container) else 1.0
         start = self.first_pts + round((self.times_s[key] - early_s) / tick_s)
         container.seek(start + 1, stream=stream)
-        codec, wanted = stream.codec_context, set(frames.tolist())
+        codec, last = stream.codec_context, max(wanted)
         unsent, started = set(wanted), False
         for packet in _packets(container, stream):
             at = number(packet.dts if packet.pts is None else packet.pts)
@@ -81,7 +83,7 @@ class Clip:
             codec.skip_frame = "DEFAULT" if at in unsent else "NONREF"
             unsent.discard(at)
             decoded = codec.decode(packet)
-            finished = not unsent or number(packet.dts) > frames[-1] + 16
+            finished = not unsent or number(packet.dts) > last + 16
             if finished and packet.size:
                 decoded += codec.decode(None)
             for frame in decoded:

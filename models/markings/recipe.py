@@ -15,6 +15,13 @@ from ...core.video.photos import pictures_in
 from ..rounds import run_recipe, train_round
 
 SOURCES = ("sy32_france", "rdd_motorbike", "rdd_windscreen")
+# The German sign frames below 300 add real kerbs, cars and lane lines, once those that show or
+# may show a marking are left out. This list is model-labelled, from thumbnails.
+_WITH_MARKINGS = (
+    "2 8 18 19 25 33 34 35 44 46 50 51 52 53 54 56 58 59 60 61 91 92 93 97 141 142 143 145 151 153 "
+    "158 163 179 180 184 190 194 195 202 205 206 207 209 210 212 214 223 231 233 235 237 248 249 "
+    "255 256 257 262 263 267 272 273 274 277 286"
+)
 
 
 def segmenter(options: Namespace, number: int) -> None:
@@ -22,8 +29,10 @@ def segmenter(options: Namespace, number: int) -> None:
         markings = options.data / "markings"
         roads = pictures_in(markings / "backgrounds" / "images" / "train")
         streets = pictures_in(options.data / "signs" / "gtsdb_de" / "images" / "train")
+        unpainted = set(range(300)) - set(map(int, _WITH_MARKINGS.split()))
         return MarkingScenes(
-            roads=[Photo(path) for path in roads],
+            roads=[Photo(path) for path in roads]
+            + [Photo(path, horizon=0.59) for path in streets if int(path.stem) in unpainted],
             labelled=[p for s in SOURCES for p in Dataset(markings / s, MARKING).photos("train")],
             scenery=[Photo(path) for path in streets[::3]],
         )

@@ -92,7 +92,7 @@ def _source_photos(options: Namespace) -> list[Photo]:
     return [
         *(photo for dataset in sets for photo in dataset.photos("train", types)),
         *(Photo(path, (), frozenset(SIGN_CLASSES)) for path in sorted(roads.glob("dnit*"))),
-        *(Photo(path) for path in sorted(roads.glob("rdd_windscreen*"))),
+        *(Photo(path) for path in sorted(roads.glob("Czech*"))),
     ]
 
 

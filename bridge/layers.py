@@ -1,0 +1,120 @@
+"""Layers on their way to and from the engine, as GeoPackages."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Iterable
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsFeature,
+    QgsFeatureRequest,
+    QgsFeatureSink,
+    QgsField,
+    QgsFields,
+    QgsProcessingContext,
+    QgsProcessingFeatureSource,
+    QgsProviderRegistry,
+    QgsVectorFileWriter,
+    QgsVectorLayer,
+)
+from qgis.PyQt.QtCore import QMetaType
+
+from ..core import schema
+from ..core.errors import UserError
+from .process import Cancelled
+
+WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")
+_TYPES = {
+    schema.TEXT: QMetaType.Type.QString,
+    schema.INTEGER: QMetaType.Type.LongLong,
+    schema.REAL: QMetaType.Type.Double,
+    schema.TIME: QMetaType.Type.QDateTime,
+}
+_GEOMETRIES = {
+    None: Qgis.WkbType.NoGeometry,
+    "Point": Qgis.WkbType.Point,
+    "Polygon": Qgis.WkbType.Polygon,
+}
+_BATCH = 2000
+
+
+def fields_of(layout: schema.Layout) -> QgsFields:
+    fields = QgsFields()
+    for field in layout.fields:
+        fields.append(QgsField(field.name, _TYPES[field.type], comment=field.meaning))
+    return fields
+
+
+def geometry_of(layout: schema.Layout) -> Qgis.WkbType:
+    return _GEOMETRIES[layout.geometry]
+
+
+def export_source(
+    source: Any, path: Path, context: QgsProcessingContext, cancelled: Callable[[], bool]
+) -> None:
+    """Write a source's features (its selection, if asked for) in WGS 84."""
+    options = QgsVectorFileWriter.SaveVectorOptions()
+    options.driverName = "GPKG"
+    # A layer's own `fid` field may repeat, so it must not become the key.
+    options.layerOptions = ["FID=engine_row", "SPATIAL_INDEX=NO"]
+    writer = QgsVectorFileWriter.create(
+        str(path), source.fields(), source.wkbType(), WGS84, context.transformContext(), options
+    )
+    if writer.hasError():
+        raise UserError(f"{source.sourceName()} cannot be passed on: {writer.errorMessage()}")
+    request = QgsFeatureRequest().setDestinationCrs(WGS84, context.transformContext())
+    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
+    if not _copy(source.getFeatures(request, unchecked), writer, cancelled):
+        raise Cancelled
+
+
+def fill_sink(
+    path: Path,
+    layout: schema.Layout,
+    sink: Any,
+    crs: QgsCoordinateReferenceSystem,
+    context: QgsProcessingContext,
+    cancelled: Callable[[], bool],
+) -> bool:
+    """Whether it was filled to the end."""
+    layer = QgsVectorLayer(str(path), layout.name, "ogr")
+    fields = fields_of(layout)
+
+    def without_key(feature: QgsFeature) -> QgsFeature:
+        attributes = feature.attributes()[1:]
+        feature.setFields(fields, False)
+        feature.setAttributes(attributes)
+        return feature
+
+    request = QgsFeatureRequest().setDestinationCrs(crs, context.transformContext())
+    return _copy(map(without_key, layer.getFeatures(request)), sink, cancelled)
+
+
+def _copy(features: Any, sink: Any, cancelled: Callable[[], bool]) -> bool:
+    for count, feature in enumerate(features):
+        if count % _BATCH == 0 and cancelled():
+            return False
+        if not sink.addFeature(feature, QgsFeatureSink.Flag.FastInsert):
+            raise UserError(
+                f"A feature could not be written ({sink.lastError()}). Choose a GeoPackage as "
+                "the output."
+            )
+    if not sink.flushBuffer():
+        raise UserError(f"The output could not be written ({sink.lastError()}). Check the disk.")
+    return True
+
+
+def delete_outputs(destinations: Iterable[str]) -> None:
+    """Remove unfinished outputs. A layer inside a shared GeoPackage goes; the file stays."""
+    for destination in destinations:
+        file, _, table = destination.partition("|layername=")
+        if table:
+            ogr = QgsProviderRegistry.instance().providerMetadata("ogr")
+            ogr.createConnection(file, {}).dropVectorTable("", table)
+        elif file.lower().endswith(".shp"):
+            QgsVectorFileWriter.deleteShapeFile(file)
+        elif Path(file).is_file():
+            Path(file).unlink()

@@ -1,0 +1,48 @@
+"""Sets the engine up from inside QGIS."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from urllib.parse import quote
+
+from qgis.core import QgsNetworkAccessManager
+from qgis.PyQt.QtCore import QLockFile
+from qgis.PyQt.QtNetwork import QNetworkProxy
+
+from ..core.errors import UserError
+from ..core.locations import cache_folder
+from ..core.progress import Progress
+from . import environment
+from .process import Cancelled
+
+
+def ensure_engine(training: bool, progress: Progress, cancelled: Callable[[], bool]) -> None:
+    parts = [environment.ENGINE, *([environment.TRAIN] if training else [])]
+    if all(map(environment.is_ready, parts)):
+        return
+    try:
+        cache_folder().mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise UserError(
+            f"The engine's folder {cache_folder()} cannot be made ({error.strerror}). Name another "
+            "in the environment variable ROAD_ASSET_MAPPER_HOME."
+        ) from error
+    lock = QLockFile(str(cache_folder() / "set-up.lock"))  # two runs may start at once
+    lock.setStaleLockTime(0)
+    while not lock.tryLock(200) and lock.error() == QLockFile.LockError.LockFailedError:
+        if cancelled():
+            raise Cancelled
+    try:
+        for part in parts:
+            environment.set_up(part, progress, cancelled, _proxy_variables())
+    finally:
+        lock.unlock()
+
+
+def _proxy_variables() -> dict[str, str]:
+    proxy = QgsNetworkAccessManager.instance().fallbackProxy()
+    web = (QNetworkProxy.ProxyType.HttpProxy, QNetworkProxy.ProxyType.HttpCachingProxy)
+    if proxy.type() not in web or not proxy.hostName():
+        return {}
+    login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""
+    return {"PIP_PROXY": f"http://{login}{proxy.hostName()}:{proxy.port()}"}

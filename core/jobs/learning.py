@@ -1,0 +1,109 @@
+"""Making and judging models."""
+
+from __future__ import annotations
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from ..camera.settings import parse_camera
+from ..classes import SIGN
+from ..errors import UserError
+from ..progress import Progress
+from ..recognition.yolo import TOP_DOWN
+from ..schema import DETECTIONS, FRAMES
+from ..tables import read_table
+from ..training.datasets import Dataset
+from ..training.evaluate import evaluate, finder_for, mean_average_precisions
+from ..training.export_dataset import export_dataset
+from ..training.own_model import train_model
+from ..training.report import evaluation_report
+from ..training.synthesize import synthesize
+from ..training.train import Schedule
+from .values import Values, optional_path
+
+
+def export(values: Values, progress: Progress) -> None:
+    drafts = optional_path(values, "DETECTIONS")
+    counts = export_dataset(
+        read_table(Path(values["FRAMES"]), FRAMES),
+        read_table(drafts, DETECTIONS) if drafts else None,
+        values["KIND"],
+        values["SPACING"] or 0,
+        (values["VAL_PERCENT"] or 20) / 100,
+        Path(values["OUTPUT"]),
+        progress,
+    )
+    for split, classes in counts.items():
+        progress.info(f"Labels in {split}: {_listed(classes)}.")
+
+
+def make_scenes(values: Values, progress: Progress) -> None:
+    real = optional_path(values, "DATASET")
+    counts = synthesize(
+        values["KIND"],
+        optional_path(values, "BACKGROUNDS"),
+        optional_path(values, "TEMPLATES"),
+        Dataset(real, values["KIND"]) if real else None,
+        Path(values["OUTPUT"]),
+        int(values["COUNT"]),
+        int(values["SEED"]),
+        progress,
+    )
+    progress.info(f"Labels: {_listed(counts)}.")
+
+
+def train(values: Values, progress: Progress) -> None:
+    schedule = Schedule(
+        epochs=int(values["EPOCHS"]),
+        picture_px=int(values["PICTURE_SIZE"] or 0),
+        batch=int(values["BATCH"]),
+    )
+    start = optional_path(values, "START_WEIGHTS") or values["START"]
+    outputs = Path(values["OUTPUT"]), optional_path(values, "WEIGHTS")
+    train_model(Path(values["DATASET"]), values["KIND"], start, schedule, *outputs, progress)
+
+
+def judge(values: Values, progress: Progress) -> dict[str, Any]:
+    kind = values["KIND"]
+    dataset = Dataset(Path(values["DATASET"]), kind)
+    photos = dataset.photos(values["SPLIT"] or "val")
+    beside = dataset.file.with_name("camera.json")
+    camera = parse_camera(
+        values.get("CAMERA") or (str(beside) if beside.exists() else ""), progress
+    )
+    models: list[Path | None] = [Path(path) for path in values.get("MODELS") or []]
+    if values.get("SHIPPED") or not models:
+        models.append(None)
+    results = []
+    for number, model in enumerate(models):
+        from_above = kind != SIGN and dataset.settings.get("view") == TOP_DOWN
+        find, threshold = finder_for(kind, model, None if from_above else camera)
+        name = model.name if model else "Shipped model"
+        share = progress.part(number / len(models), (number + 1) / len(models))
+        results.append(evaluate(name, find, threshold, photos, values["SMALLEST"] or 0, share))
+    first = results[0]
+    if not first.overall().labels:
+        raise UserError(
+            f"{dataset.file} has no label that counts in this split. Check the label files, "
+            "`labelled_families` and the smallest size."
+        )
+    for result in results:
+        figures = "precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(
+            *result.overall().at(result.threshold)
+        )
+        progress.info(f"{result.name}: {figures}.")
+    if report := optional_path(values, "REPORT"):
+        report.write_text(
+            evaluation_report(results, dataset, len(photos), values["SMALLEST"] or 0),
+            encoding="utf-8",
+        )
+    precisions = mean_average_precisions(first.boxes)
+    figures_by_name = zip(
+        ("PRECISION", "RECALL", "F1"), first.overall().at(first.threshold), strict=True
+    )
+    return {**dict(figures_by_name), "MAP50": precisions[0], "MAP50_95": precisions.mean()}
+
+
+def _listed(counts: Counter[str]) -> str:
+    return ", ".join(f"{name} {count}" for name, count in counts.most_common()) or "none"

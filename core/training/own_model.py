@@ -1,0 +1,157 @@
+"""Trains a user's model, from a dataset to an ONNX file that describes itself."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+import shutil
+from dataclasses import replace
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import yaml
+
+from ..classes import CLASSES, SIGN
+from ..errors import UserError
+from ..locations import MARKING_MODEL, SIGN_MODEL, cache_folder
+from ..progress import Progress
+from ..recognition.top_down import ROWS
+from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN, WHOLE_FRAME
+from ..synthesis.labels import Photo
+from ..synthesis.sign_scenes import TILE_PX
+from ..video.photos import read_photo
+from .datasets import Dataset
+from .onnx_files import export_weights, open_weights
+from .synthesize import synthesize
+from .torch_setup import ultralytics
+from .train import ARCHITECTURES, Schedule, fit
+
+SHIPPED = "shipped"
+_USUAL_PX = {WHOLE_FRAME: 640, FULL_RESOLUTION: TILE_PX, TOP_DOWN: ROWS}
+_SCENES_PER_PICTURE = 6
+
+
+def train_model(
+    path: Path,
+    kind: str,
+    start: Path | str,
+    schedule: Schedule,
+    output: Path,
+    weights: Path | None,
+    progress: Progress,
+) -> None:
+    """`start` is a .pt file, an architecture's name, or SHIPPED. An unfinished run is resumed."""
+    dataset = Dataset(path, kind)
+    if dataset.settings.get("kind", kind) != kind:
+        raise UserError(
+            f"{dataset.file} holds {dataset.settings['kind']}s. Choose that kind of model."
+        )
+    photos = dataset.photos("train")
+    if not any(photo.labels for photo in photos):
+        raise UserError(f"{dataset.file} has no labels under `train`. Check its labels folder.")
+    run = cache_folder() / "training" / _run_name(dataset, photos, kind, start, schedule)
+    run.mkdir(parents=True, exist_ok=True)
+    if start == SHIPPED and dataset.settings.get("view", WHOLE_FRAME) == WHOLE_FRAME:
+        # Our models look at full-resolution tiles and top-down views, not at shrunken frames.
+        if not (run / "scenes" / "data.yaml").exists():
+            count = min(len(photos) * _SCENES_PER_PICTURE + 2, 40_000)
+            synthesize(kind, None, None, dataset, run / "scenes", count, 0, progress.part(0, 0.05))
+        dataset = Dataset(run / "scenes", kind)
+        photos = dataset.photos("train")
+    view = dataset.settings.get("view", WHOLE_FRAME)
+    schedule = replace(
+        schedule, picture_px=schedule.picture_px or _USUAL_PX[view], augment=view == WHOLE_FRAME
+    )
+    if start == SHIPPED:
+        model, schedule = (
+            shipped_as_trainable(kind, photos, run),
+            replace(schedule, learning_rate=0.0003),
+        )
+    else:
+        model = (
+            open_weights(start) if isinstance(start, Path) else ultralytics().YOLO(f"{start}.yaml")
+        )
+    if model.task == "segment" and any(len(label.points) < 3 for p in photos for label in p.labels):
+        raise UserError(
+            f"{dataset.file} has boxes, but this model learns outlines. Start from a detector."
+        )
+    data = {
+        split: [str(f.absolute()) for f in dataset.folders(split)] for split in ("train", "val")
+    }
+    data["val"] = [folder for folder in data["val"] if Path(folder).is_dir()] or data["train"]
+    (run / "data.yaml").write_text(
+        yaml.safe_dump({**data, "names": dataset.names}), encoding="utf-8"
+    )
+    final = fit(model, run / "data.yaml", run / "run", schedule, progress.part(0.05, 0.97))
+    classes = {name: dataset.classes[number] for number, name in dataset.names.items()}
+    metadata = {"kind": kind, "view": view, "classes": json.dumps(classes)}
+    export_weights(final, output, metadata)
+    if weights:
+        described = open_weights(final)
+        described.model.road_asset_metadata = metadata
+        described.save(weights)
+    shutil.rmtree(run, ignore_errors=True)
+
+
+def _run_name(
+    dataset: Dataset, photos: list[Photo], kind: str, start: Path | str, schedule: Schedule
+) -> str:
+    """The same only for the same pictures, labels and settings."""
+    digest = hashlib.sha256(repr((kind, start, schedule, dataset.classes)).encode())
+    for path in (
+        *(photo.path for photo in photos),
+        *([start] if isinstance(start, Path) and start.exists() else []),
+    ):
+        digest.update(repr((path.name, path.stat().st_size, path.stat().st_mtime_ns)).encode())
+    for label in (label for photo in photos for label in photo.labels):
+        digest.update(label.asset_class.encode() + label.points.tobytes())
+    return digest.hexdigest()[:16]
+
+
+def shipped_as_trainable(kind: str, photos: list[Photo], run: Path) -> Any:
+    """Our model as a trainable one, rebuilt from its ONNX file so that no checkpoint is shipped.
+
+    Export folds each normalisation into its convolution. Here the normalisation is put back as
+    one that undoes itself on the user's pictures.
+    """
+    library = ultralytics()
+    import cv2
+    import onnx
+    import torch
+
+    exported = onnx.load(SIGN_MODEL if kind == SIGN else MARKING_MODEL)
+    tensors = {
+        t.name.removesuffix(".fp16"): onnx.numpy_helper.to_array(t)
+        for t in exported.graph.initializer
+    }
+    model = library.YOLO(str(ARCHITECTURES / f"road{kind}s.yaml"))
+    network = model.model.eval().requires_grad_(False)
+    network.names = dict(enumerate(CLASSES[kind]))
+    for name, parameter in network.named_parameters():
+        if name in tensors:
+            parameter.copy_(torch.from_numpy(tensors[name].astype(np.float32)))
+
+    def undo(bias: Any) -> Any:
+        def hook(norm: Any, inputs: Any) -> None:
+            variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
+            norm.running_mean.copy_(mean)
+            norm.running_var.copy_(variance)
+            norm.weight.copy_((variance + norm.eps).sqrt())
+            norm.bias.copy_(mean + torch.from_numpy(bias.copy()))
+
+        return hook
+
+    hooks = [
+        module.register_forward_pre_hook(undo(tensors[name.removesuffix("bn") + "conv.bias"]))
+        for name, module in network.named_modules()
+        if isinstance(module, torch.nn.BatchNorm2d)
+    ]
+    pictures = np.array(
+        [cv2.resize(read_photo(photo.path), (TILE_PX, TILE_PX)) for photo in photos[:32]]
+    )
+    network(torch.from_numpy(pictures).flip(3).permute(0, 3, 1, 2) / 255)
+    for hook in hooks:
+        hook.remove()
+    model.save(run / "start.pt")
+    return open_weights(run / "start.pt")

@@ -1,0 +1,72 @@
+"""Runs one job for QGIS. The request comes on standard input; events leave as JSON lines."""
+
+from __future__ import annotations
+
+import errno
+import importlib
+import json
+import os
+import signal
+import sys
+import threading
+import time
+import traceback
+from typing import Any
+
+from .errors import UserError
+from .progress import Progress
+
+_SMALLEST_STEP = 0.002
+
+
+def main() -> None:
+    # Libraries print too, so the events get the real standard output to themselves.
+    events = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
+    os.dup2(2, 1)
+    request = json.loads(sys.stdin.buffer.readline())
+    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    last_share = -1.0
+
+    def send(event: str, value: Any) -> None:
+        nonlocal last_share
+        if event == "progress":
+            if value - last_share < _SMALLEST_STEP:
+                return
+            last_share = value
+        events.write(json.dumps([event, value], default=str) + "\n")
+
+    try:
+        module, name = request["job"].split(".")
+        job = getattr(importlib.import_module(f".jobs.{module}", __package__), name)
+        send("result", job(request["parameters"], Progress(send)) or {})
+    except Exception as error:
+        if not isinstance(error, UserError):
+            traceback.print_exc()
+        send("error", explain(error))
+
+
+def explain(error: Exception) -> str:
+    if isinstance(error, UserError):
+        return str(error)
+    if isinstance(error, MemoryError):
+        return "The computer ran out of memory. Close other programs, or map less at a time."
+    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
+        return "The disk is full. Free some space, in the temporary folder too, and run again."
+    if isinstance(error, OSError) and error.filename:
+        return (
+            f"{error.filename} cannot be used ({error.strerror}). Check the file and its access "
+            "rights."
+        )
+    place = traceback.extract_tb(error.__traceback__)[-1]
+    return (
+        f"Road Asset Mapper met a fault of its own ({type(error).__name__} in {place.name}: "
+        f"{error}). Please report it, with the kind of input that you used."
+    )
+
+
+def _end_with(parent: int) -> None:
+    """Do not outlive a QGIS that was killed. On Windows, the next event's write fails instead."""
+    while os.getppid() == parent:
+        time.sleep(0.5)
+    if sys.platform != "win32":
+        os.killpg(0, signal.SIGKILL)

@@ -1,0 +1,1 @@
+"""The Processing algorithms. Each declares its parameters; the engine does the work."""

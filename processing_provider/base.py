@@ -1,0 +1,211 @@
+"""What every algorithm does: hand its parameters to the engine, and deliver what comes back."""
+
+from __future__ import annotations
+
+import tempfile
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsCoordinateReferenceSystem,
+    QgsProcessingAlgorithm,
+    QgsProcessingContext,
+    QgsProcessingException,
+    QgsProcessingFeedback,
+    QgsVariantUtils,
+)
+from qgis.PyQt.QtGui import QIcon
+
+from ..bridge import layers
+from ..bridge.engine import run_job
+from ..bridge.process import Cancelled
+from ..bridge.set_up import ensure_engine
+from ..core.errors import UserError
+from ..core.files import check_writable, publish
+from ..core.locations import RESOURCES
+from ..core.progress import Progress
+from ..core.schema import Layout
+from ..ui.translation import tr
+from .loading import style_on_completion
+
+Values = dict[str, Any]
+SURVEY, STEPS, TRAINING = "survey", "steps", "training"
+
+
+class EngineAlgorithm(QgsProcessingAlgorithm):
+    ID: str
+    GROUP: str
+    JOB: str  # a function in core.jobs
+    SINKS: dict[str, Layout] = {}
+    CRS_FROM = ""  # the input whose CRS the sinks take
+    NEEDS_TRAINING_TOOLS = False
+
+    def name(self) -> str:
+        return self.ID
+
+    def groupId(self) -> str:
+        return self.GROUP
+
+    def group(self) -> str:
+        return {SURVEY: tr("Survey"), STEPS: tr("Survey steps"), TRAINING: tr("Training")}[
+            self.GROUP
+        ]
+
+    def icon(self) -> QIcon:
+        return QIcon(str(RESOURCES / "icon.svg"))
+
+    def createInstance(self) -> EngineAlgorithm:
+        return type(self)()
+
+    def declare(self) -> list[Any]:
+        """The parameters, and any further outputs."""
+        raise NotImplementedError
+
+    def initAlgorithm(self, config: Values | None = None) -> None:
+        for item in self.declare():
+            (self.addParameter if hasattr(item, "isDestination") else self.addOutput)(item)
+
+    def processAlgorithm(
+        self, parameters: Values, context: QgsProcessingContext, feedback: QgsProcessingFeedback
+    ) -> Values:
+        progress = _progress(feedback)
+        try:
+            with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
+                values, targets = self._prepare(parameters, context, feedback, Path(folder))
+                models = [
+                    values.get("SIGN_MODEL"),
+                    values.get("MARKING_MODEL"),
+                    *values.get("MODELS", []),
+                ]
+                needs_torch = any(
+                    str(m).lower().endswith(".pt") and Path(str(m)).is_file() for m in models
+                )
+                ensure_engine(
+                    self.NEEDS_TRAINING_TOOLS or needs_torch, progress, feedback.isCanceled
+                )
+                results = run_job(self.JOB, values, Path(folder), progress, feedback.isCanceled)
+                results |= self._fill_sinks(values, parameters, context, feedback)
+                for name, target in targets.items():
+                    results |= self.deliver(name, values[name], target, context, progress)
+        except Cancelled:
+            raise QgsProcessingException(tr("Cancelled. Nothing was written.")) from None
+        except UserError as error:
+            raise QgsProcessingException(str(error)) from None
+        return results
+
+    def deliver(
+        self,
+        name: str,
+        draft: Path,
+        target: Path,
+        context: QgsProcessingContext,
+        progress: Progress,
+    ) -> Values:
+        publish(draft, target)
+        return {name: str(target)}
+
+    def _prepare(
+        self,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+        scratch: Path,
+    ) -> tuple[Values, dict[str, Path]]:
+        """The engine's values, and where each file that it drafts in `scratch` finally goes."""
+        values: Values = {}
+        targets = {}
+        for definition in self.parameterDefinitions():
+            name, kind = definition.name(), definition.type()
+            if kind == "sink":
+                values[name] = scratch / f"out_{name}.gpkg"
+            elif definition.isDestination():
+                if target := self.parameterAsFileOutput(parameters, name, context):
+                    targets[name] = Path(target).absolute()
+                    check_writable(targets[name])
+                suffix = (
+                    "" if kind == "folderDestination" else f".{definition.defaultFileExtension()}"
+                )
+                if target or name == "OUTPUT":
+                    values[name] = scratch / f"out_{name}{suffix}"
+            elif kind == "source":
+                source = self.parameterAsSource(parameters, name, context)
+                if source is not None:
+                    values[name] = scratch / f"in_{name}.gpkg"
+                    layers.export_source(source, values[name], context, feedback.isCanceled)
+                elif parameters.get(name):
+                    raise UserError(self.invalidSourceError(parameters, name))
+            else:
+                values[name] = self._plain_value(definition, parameters, context)
+        return values, targets
+
+    def _plain_value(
+        self, definition: Any, parameters: Values, context: QgsProcessingContext
+    ) -> Any:
+        name, kind = definition.name(), definition.type()
+        if kind == "number":
+            given = parameters.get(name)
+            if (
+                given is None
+                or given == ""
+                or (not hasattr(given, "valueAsDouble") and QgsVariantUtils.isNull(given))
+            ):
+                return definition.defaultValue()
+            return self.parameterAsDouble(parameters, name, context)
+        if kind == "crs":
+            crs = self.parameterAsCrs(parameters, name, context)
+            return (
+                crs.authid()
+                if crs.authid().startswith("EPSG")
+                else crs.toWkt(Qgis.CrsWktVariant.Preferred)
+            )
+        read = {
+            "enum": self.parameterAsEnumString,
+            "boolean": self.parameterAsBoolean,
+            "multilayer": self.parameterAsFileList,
+        }.get(kind) or self.parameterAsString
+        value = read(parameters, name, context)
+        # Windows' "Copy as path" adds quotes.
+        return value.strip().strip('"') if isinstance(value, str) else value
+
+    def _fill_sinks(
+        self,
+        values: Values,
+        parameters: Values,
+        context: QgsProcessingContext,
+        feedback: QgsProcessingFeedback,
+    ) -> Values:
+        crs = QgsCoordinateReferenceSystem(layers.WGS84)
+        if (
+            self.CRS_FROM
+            and (
+                own := self.parameterAsSource(parameters, self.CRS_FROM, context).sourceCrs()
+            ).isValid()
+        ):
+            crs = own
+        results: Values = {}
+        for name, layout in self.SINKS.items():
+            fields, geometry = layers.fields_of(layout), layers.geometry_of(layout)
+            sink, written = self.parameterAsSink(parameters, name, context, fields, geometry, crs)
+            if sink is None:
+                continue
+            results[name] = written
+            whole = layers.fill_sink(values[name], layout, sink, crs, context, feedback.isCanceled)
+            del sink  # closes the file
+            if not whole:
+                layers.delete_outputs(results.values())
+                raise Cancelled
+            style_on_completion(context, written, layout.name)
+        return results
+
+
+def _progress(feedback: QgsProcessingFeedback) -> Progress:
+    def listener(event: str, value: Any) -> None:
+        if event == "progress":
+            feedback.setProgress(100 * value)
+        elif event == "warning":
+            feedback.pushWarning(value)
+        else:
+            feedback.pushInfo(value)
+
+    return Progress(listener)

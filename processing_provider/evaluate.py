@@ -1,0 +1,56 @@
+"""Scores models on a labelled set."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingOutputNumber,
+    QgsProcessingParameterBoolean,
+    QgsProcessingParameterMultipleLayers,
+)
+
+from ..ui.translation import tr
+from . import parameters
+from .base import TRAINING, EngineAlgorithm
+
+
+class Evaluate(EngineAlgorithm):
+    ID = "evaluate"
+    GROUP = TRAINING
+    JOB = "learning.judge"
+
+    def displayName(self) -> str:
+        return tr("Evaluate")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Scores one or several models on labelled pictures, through the same code that maps "
+            "surveys. The report has figures per class, curves, a confusion matrix and the worst "
+            "errors. If data.yaml lists labelled_families, only those classes count. The numeric "
+            "outputs are those of the first model."
+        )
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.dataset(),
+            parameters.kind(),
+            QgsProcessingParameterMultipleLayers(
+                "MODELS",
+                tr("Models (the shipped one, if none)"),
+                Qgis.ProcessingSourceType.File,
+                optional=True,
+            ),
+            QgsProcessingParameterBoolean("SHIPPED", tr("Compare with the shipped model"), False),
+            parameters.camera("CAMERA", tr("Camera, for markings")),
+            parameters.advanced(parameters.choice("SPLIT", tr("Split"), ["val", "test", "train"])),
+            parameters.advanced(
+                parameters.number("SMALLEST", tr("Smallest label that counts (px)"), 0, 0, 1000)
+            ),
+            parameters.file_output("REPORT", tr("Report"), "HTML (*.html)"),
+            *(
+                QgsProcessingOutputNumber(name, name)
+                for name in ("PRECISION", "RECALL", "F1", "MAP50", "MAP50_95")
+            ),
+        ]

@@ -1,0 +1,146 @@
+"""Parameters that several algorithms share."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import (
+    Qgis,
+    QgsProcessingParameterEnum,
+    QgsProcessingParameterFeatureSink,
+    QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterFile,
+    QgsProcessingParameterFileDestination,
+    QgsProcessingParameterNumber,
+    QgsProcessingParameterString,
+)
+
+from ..core.classes import MARKING, SIGN
+from ..core.schema import Layout
+from ..ui.translation import tr
+
+# Text parameters with a widget of ours. A file parameter would refuse either files or folders.
+PATH_WIDGET, CAMERA_WIDGET = "roadassets_path", "roadassets_camera"
+_SOURCE_TYPES = {
+    None: Qgis.ProcessingSourceType.Vector,
+    "Point": Qgis.ProcessingSourceType.VectorPoint,
+    "Polygon": Qgis.ProcessingSourceType.VectorPolygon,
+}
+
+
+def advanced(parameter: Any) -> Any:
+    parameter.setFlags(parameter.flags() | Qgis.ProcessingParameterFlag.Advanced)
+    return parameter
+
+
+def helped(parameter: Any, text: str) -> Any:
+    parameter.setHelp(text)
+    return parameter
+
+
+def file_or_folder(
+    name: str, title: str, text: str, optional: bool = True, widget: str = PATH_WIDGET
+) -> Any:
+    parameter = QgsProcessingParameterString(name, title, optional=optional)
+    parameter.setMetadata({"widget_wrapper": {"widget_type": widget}})
+    return helped(parameter, text)
+
+
+def footage(name: str, title: str, optional: bool = True) -> Any:
+    text = tr("A video, a folder of videos (subfolders too) or a folder of geotagged photos.")
+    return file_or_folder(name, title, text, optional)
+
+
+def camera(name: str, title: str) -> Any:
+    text = tr(
+        "A preset, a JSON file, or values such as hfov_deg=90; height_m=1.3. What is not given "
+        "is read from the footage or estimated."
+    )
+    return file_or_folder(name, title, text, widget=CAMERA_WIDGET)
+
+
+def gps_inputs() -> list[Any]:
+    log = tr(
+        "A GPX, NMEA, FIT, CSV or JSON log, or a folder of logs. Leave it empty if the footage "
+        "has its own GPS, or a log with the same name beside it."
+    )
+    offset = tr("Added to the camera's clock to get the GPS log's. Time zones are found unasked.")
+    return [
+        file_or_folder("GPS", tr("GPS log"), log),
+        advanced(
+            source("GPS_LAYER", tr("GPS log as a point layer with a time field"), optional=True)
+        ),
+        advanced(helped(number("TIME_OFFSET", tr("Time offset (s)"), 0), offset)),
+    ]
+
+
+def models() -> list[Any]:
+    text = tr("Your own Ultralytics model (.onnx or .pt). Leave it empty for the shipped one.")
+    return [
+        advanced(helped(QgsProcessingParameterFile(name, title, optional=True), text))
+        for name, title in (
+            ("SIGN_MODEL", tr("Sign model")),
+            ("MARKING_MODEL", tr("Marking model")),
+        )
+    ]
+
+
+def spacing(name: str, title: str) -> Any:
+    text = tr("Leave it empty for about 3 m, using key frames where possible, and for every photo.")
+    return helped(number(name, title, None, 0.1, 1000), text)
+
+
+def number(
+    name: str,
+    title: str,
+    default: float | None,
+    lowest: float = -2e9,
+    highest: float = 2e9,
+    whole: bool = False,
+) -> Any:
+    kind = Qgis.ProcessingNumberParameterType
+    parameter = QgsProcessingParameterNumber(
+        name,
+        title,
+        kind.Integer if whole else kind.Double,
+        default,
+        default is None,
+        lowest,
+        highest,
+    )
+    parameter.setMetadata({"widget_wrapper": {"decimals": 2}})
+    return parameter
+
+
+def choice(name: str, title: str, options: list[str]) -> Any:
+    return QgsProcessingParameterEnum(
+        name, title, options, defaultValue=options[0], usesStaticStrings=True
+    )
+
+
+def kind() -> Any:
+    return choice("KIND", tr("Kind of asset"), [SIGN, MARKING])
+
+
+def dataset(optional: bool = False) -> Any:
+    text = tr("A folder in YOLO layout, or its data.yaml.")
+    return file_or_folder("DATASET", tr("Labelled dataset"), text, optional)
+
+
+def source(name: str, title: str, optional: bool = False) -> Any:
+    return QgsProcessingParameterFeatureSource(
+        name, title, [_SOURCE_TYPES[None]], optional=optional
+    )
+
+
+def sink(name: str, title: str, layout: Layout, usual: bool = True) -> Any:
+    parameter = QgsProcessingParameterFeatureSink(
+        name, title, _SOURCE_TYPES[layout.geometry], optional=True, createByDefault=usual
+    )
+    return helped(parameter, layout.meaning)
+
+
+def file_output(name: str, title: str, file_filter: str, usual: bool = True) -> Any:
+    return QgsProcessingParameterFileDestination(
+        name, title, file_filter, optional=True, createByDefault=usual
+    )

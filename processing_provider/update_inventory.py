@@ -1,0 +1,42 @@
+"""Merges a new survey into an inventory."""
+
+from __future__ import annotations
+
+from typing import Any
+
+from qgis.core import QgsProcessingOutputNumber
+
+from ..ui.translation import tr
+from . import parameters
+from .inventory_output import InventoryAlgorithm
+
+
+class UpdateInventory(InventoryAlgorithm):
+    ID = "updateinventory"
+    JOB = "mapping.update"
+
+    def displayName(self) -> str:
+        return tr("Update inventory")
+
+    def shortHelpString(self) -> str:
+        return tr(
+            "Merges a new survey into a copy of an existing inventory. Both come from Map survey. "
+            "Ids, your edits and your own fields are kept.\n"
+            "The status field then tells which assets are new, seen again or changed, which were "
+            "not seen although the new drive passed them in view, and which it did not drive "
+            "past."
+        )
+
+    def declare(self) -> list[Any]:
+        return [
+            parameters.file_or_folder(
+                "INVENTORY", tr("Existing inventory"), tr("Its GeoPackage."), False
+            ),
+            parameters.file_or_folder(
+                "SURVEY", tr("New survey"), tr("The GeoPackage of the new drive."), False
+            ),
+            *self.inventory_outputs(tr("Updated inventory")),
+            QgsProcessingOutputNumber("NEW", tr("New assets")),
+            QgsProcessingOutputNumber("CHANGED", tr("Changed assets")),
+            QgsProcessingOutputNumber("NOT_SEEN", tr("Assets not seen again")),
+        ]

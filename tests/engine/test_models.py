@@ -1,0 +1,183 @@
+"""Users' own models, the evaluation's arithmetic, and the training tools' inputs."""
+
+import os
+from pathlib import Path
+
+import cv2
+import numpy as np
+import pytest
+from cameras import Log
+from road_asset_mapper.core.errors import UserError
+from road_asset_mapper.core.locations import CROP_MODEL, MARKING_MODEL, SIGN_MODEL
+from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.recognition.runtime import Network
+from road_asset_mapper.core.recognition.signs import SignFinder
+from road_asset_mapper.core.recognition.yolo import Sighting, YoloModel
+from road_asset_mapper.core.synthesis.labels import Label, Photo
+from road_asset_mapper.core.synthesis.sign_faces import draw_back, draw_face
+from road_asset_mapper.core.training import own_model
+from road_asset_mapper.core.training.datasets import Dataset
+from road_asset_mapper.core.training.evaluate import BACKGROUND, evaluate
+from road_asset_mapper.core.training.onnx_files import export_weights
+from road_asset_mapper.core.training.synthesize import synthesize
+from road_asset_mapper.core.training.torch_setup import ultralytics
+from road_asset_mapper.core.training.train import Schedule
+from road_asset_mapper.core.video.clip import open_clip
+
+RNG = np.random.default_rng(0)
+
+
+@pytest.fixture(autouse=True, scope="module")
+def own_cache(tmp_path_factory, rendered):
+    with pytest.MonkeyPatch.context() as patch:
+        patch.setenv("ROAD_ASSET_MAPPER_HOME", str(tmp_path_factory.mktemp("home")))
+        yield
+
+
+def on_sky(face, size_px):
+    picture = np.full((1080, 1920, 3), (210, 180, 150), np.uint8)
+    panel = cv2.resize(face.picture, (size_px, size_px), interpolation=cv2.INTER_AREA)
+    spot = picture[50 : 50 + size_px, 600 : 600 + size_px]
+    spot[:] = spot * (1 - panel[..., 3:] / 255) + panel[..., :3] * 0.9
+    return picture
+
+
+@pytest.mark.parametrize("size_px", [18, 60, 300, 1000])
+def test_a_sign_is_found_once_from_small_to_filling_the_frame(size_px):
+    (found,) = SignFinder()(on_sky(draw_face(RNG, "no_entry"), size_px))
+    assert found.asset_class == "no_entry"
+    assert found.box == pytest.approx([600, 50, 600 + size_px, 50 + size_px], abs=2 + size_px / 12)
+
+
+def test_the_back_of_a_sign_is_no_sign():
+    assert not SignFinder()(on_sky(draw_back(RNG, draw_face(RNG, "stop")), 80))
+
+
+@pytest.mark.parametrize(
+    ("path", "kind", "message"),
+    [
+        (MARKING_MODEL, "sign", "markings.onnx is a marking model"),
+        (SIGN_MODEL, "marking", "signs.onnx is a sign model"),
+        (CROP_MODEL, "sign", "is a classify model"),
+        (Path(__file__), "sign", "not an ONNX model"),
+    ],
+)
+def test_a_wrong_kind_of_model_is_refused_by_name(path, kind, message):
+    with pytest.raises(UserError, match=message):
+        YoloModel(path, kind)
+
+
+def test_a_pt_file_cannot_run_code(tmp_path):
+    import torch
+
+    class Trap:
+        def __reduce__(self):
+            return os.mkdir, (str(tmp_path / "ran"),)
+
+    torch.save({"model": Trap()}, tmp_path / "trap.pt")
+    with pytest.raises(UserError, match="program code"):
+        YoloModel(tmp_path / "trap.pt", "sign")
+    assert not (tmp_path / "ran").exists()
+
+
+@pytest.mark.parametrize("architecture", ["yolo11n", "yolo11n-seg", "yolo26n", "rtdetr-l"])
+def test_other_architectures_give_the_boxes_that_ultralytics_gives(tmp_path, architecture):
+    import torch
+
+    torch.manual_seed(0)
+    model = ultralytics().YOLO(f"{architecture}.yaml")
+    picture = cv2.resize(RNG.integers(0, 255, (12, 12, 3), np.uint8), (320, 320))
+    for module in model.model.modules():  # untrained, but with scores that depend on the picture
+        module.momentum = 1.0
+    with torch.no_grad():
+        model.model.train()(torch.from_numpy(picture).flip(2).permute(2, 0, 1)[None] / 255)
+    model.model.args = {**model.model.args, "imgsz": 320}
+    model.save(tmp_path / "own.pt")
+    theirs = ultralytics().YOLO(tmp_path / "own.pt").predict(picture, conf=1e-6, imgsz=320)[0].boxes
+    ours = YoloModel(tmp_path / "own.pt", "sign").find_in_frame(
+        cv2.resize(picture, (640, 640), interpolation=0), 1e-6
+    )
+    assert ours[0].score == pytest.approx(float(theirs.conf[0]), rel=0.02)
+    assert np.abs(theirs.xyxy[:5].numpy().clip(0, 320) * 2 - ours[0].box).max(axis=1).min() < 3
+
+
+def test_the_figures_match_a_case_worked_by_hand():
+    def box(x, size=40):
+        return np.array([x, 0, x + size, size], float)
+
+    truths = [("stop", box(0)), ("stop", box(100)), ("danger", box(200)), ("ignore", box(300))]
+    truths += [("stop", box(400, 10)), ("parking", box(500))]
+    photo = Photo(
+        Path("a.jpg"),
+        tuple(Label(n, b.reshape(2, 2)) for n, b in truths),
+        frozenset({"stop", "danger"}),
+    )
+    found = [
+        Sighting("stop", 0.9, box(0)),  # right
+        Sighting("stop", 0.8, box(200)),  # the wrong class
+        Sighting("stop", 0.7, box(300)),  # on an ignored region
+        Sighting("parking", 0.9, box(700)),  # of a class that the set does not label
+        Sighting("stop", 0.3, box(100)),  # right, but under the threshold
+    ]
+    result = evaluate("", lambda path: found, 0.5, [photo], smallest_px=24)
+    assert result.overall().at(0.5) == pytest.approx((1 / 2, 1 / 3, 0.4))
+    assert result.boxes["stop"].average_precisions()[0] == pytest.approx(0.5 + 0.5 * 2 / 3)
+    assert result.confusion == {("stop", "stop"): 1, ("danger", "stop"): 1, ("stop", BACKGROUND): 1}
+
+
+def test_a_bad_label_line_is_named(tmp_path):
+    for folder in ("images/val", "labels/val"):
+        (tmp_path / folder).mkdir(parents=True)
+    cv2.imwrite(tmp_path / "images/val/a.png", np.zeros((50, 100, 3), np.uint8))
+    (tmp_path / "data.yaml").write_text("val: images/val\nnames: [Give Way]")
+    (labels := tmp_path / "labels/val/a.txt").write_text("\n0 0.5 0.5 0.2 0.4\r\n")
+    (label,) = Dataset(tmp_path, "sign").photos("val")[0].labels
+    assert (label.asset_class, label.box.round().tolist()) == ("give_way", [40, 15, 60, 35])
+    labels.write_text("0 50 25 20 20")
+    with pytest.raises(UserError, match="Line 1 of .*a.txt"):
+        Dataset(tmp_path, "sign").photos("val")
+
+
+@pytest.fixture(scope="module")
+def roads(rendered, tmp_path_factory):
+    folder = tmp_path_factory.mktemp("roads")
+    for number, picture in open_clip(rendered / "rear.mp4").pictures(np.arange(3)):
+        cv2.imwrite(folder / f"{number}.jpg", picture)
+    return folder
+
+
+@pytest.mark.parametrize(("kind", "shipped"), [("sign", SIGN_MODEL), ("marking", MARKING_MODEL)])
+def test_a_shipped_model_becomes_trainable_unchanged(roads, tmp_path, kind, shipped):
+    photos = [Photo(path) for path in roads.iterdir()]
+    own_model.shipped_as_trainable(kind, photos, tmp_path)
+    export_weights(tmp_path / "start.pt", tmp_path / "again.onnx", {})
+    picture = on_sky(draw_face(RNG, "stop"), 60)[None, :256, 500:756]
+    before, after = (
+        Network(path)(picture)[0][0, 4:14] for path in (shipped, tmp_path / "again.onnx")
+    )
+    assert after == pytest.approx(before, abs=0.03)
+
+
+def test_an_interrupted_training_resumes(roads, tmp_path):
+    synthesize("marking", roads, None, None, tmp_path / "set", 9, 0, Progress())
+    job = (
+        tmp_path / "set",
+        "marking",
+        "yolo11n-seg",
+        Schedule(2, picture_px=64, batch=4, loaders=1),
+        tmp_path / "own.onnx",
+        None,
+    )
+
+    def interrupt(event, value):
+        if str(value).startswith("Epoch 1"):
+            raise KeyboardInterrupt
+
+    with pytest.raises(KeyboardInterrupt):
+        own_model.train_model(*job, Progress(interrupt))
+    log = Log()
+    own_model.train_model(*job, log.progress)
+    assert "Resuming after epoch 1" in log
+    assert "Epoch 1 of" not in log
+    model = YoloModel(tmp_path / "own.onnx", "marking")
+    assert (model.task, model.view, model.classes[0]) == ("segment", "top_down", "arrow_straight")

@@ -1,0 +1,63 @@
+import ast
+import sys
+import tomllib
+
+import pytest
+from road_asset_mapper.core import schema
+from road_asset_mapper.core.locations import ROOT, plugin_version
+
+
+def imports_of(path):
+    """Top-level names of outside modules, and the plugin's own files, that a file imports."""
+    outside, inside = set(), set()
+    for node in ast.walk(ast.parse(path.read_text(encoding="utf-8"))):
+        if isinstance(node, ast.Import):
+            outside |= {alias.name.split(".")[0] for alias in node.names}
+        elif isinstance(node, ast.ImportFrom) and not node.level:
+            outside.add(node.module.split(".")[0])
+        elif isinstance(node, ast.ImportFrom):
+            base = path.parents[node.level - 1].joinpath(*(node.module or "").split("."))
+            candidates = [base.with_suffix(".py"), *(base / f"{a.name}.py" for a in node.names)]
+            inside |= {file for file in candidates if file.is_file()}
+    return outside, inside
+
+
+def test_the_engine_imports_neither_qgis_nor_qt():
+    files = list((ROOT / "core").rglob("*.py"))
+    assert len(files) > 50
+    for path in files:
+        outside, inside = imports_of(path)
+        assert not {name for name in outside if name == "qgis" or "Qt" in name}, path
+        assert all(file.is_relative_to(ROOT / "core") for file in inside), path
+
+
+def test_what_runs_in_qgis_needs_no_extra_package():
+    waiting, seen = [ROOT / "plugin.py"], set()
+    while waiting:
+        seen.add(path := waiting.pop())
+        outside, inside = imports_of(path)
+        assert outside <= sys.stdlib_module_names | {"qgis", "processing"}, path
+        ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
+        waiting += inside - seen
+    assert ROOT / "core" / "schema.py" in seen
+
+
+@pytest.mark.parametrize("layout", schema.LAYOUTS.values(), ids=schema.LAYOUTS)
+def test_field_names_fit_a_shapefile(layout):
+    names = [field.name for field in layout.fields]
+    assert max(map(len, names)) <= 10
+    assert len(set(names)) == len(names)
+
+
+def test_the_wheel_lists_every_engine_package_and_the_plugin_version():
+    project = tomllib.loads((ROOT / "pyproject.toml").read_text())
+    folders = [file.parent.relative_to(ROOT) for file in (ROOT / "core").rglob("__init__.py")]
+    expected = {".".join(("road_asset_mapper", *folder.parts)) for folder in folders}
+    assert expected <= set(project["tool"]["setuptools"]["packages"])
+    assert project["project"]["version"] == plugin_version()
+
+
+def test_the_shipped_weights_stay_under_20_mb():
+    sizes = [path.stat().st_size for path in (ROOT / "models").glob("*/*.onnx")]
+    assert len(sizes) == 3
+    assert sum(sizes) < 20e6

@@ -1,0 +1,1 @@
+"""The dock, the map tool and the parameter widgets."""

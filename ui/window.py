@@ -1,0 +1,96 @@
+"""Everything that the plugin adds to QGIS's window."""
+
+from __future__ import annotations
+
+from collections.abc import Callable
+from typing import Any
+
+from qgis.core import Qgis, QgsApplication
+from qgis.gui import QgsGui
+from qgis.PyQt import sip
+from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtGui import QIcon
+from qgis.PyQt.QtWidgets import QAction
+
+from ..core.locations import RESOURCES, cache_folder
+from .dock import AssetDock
+from .engine_task import EngineTask
+from .parameter_widgets import widget_factories
+from .pick_tool import PickTool
+from .translation import tr
+
+_MENU = "&Road Asset Mapper"
+
+
+class WindowParts:
+    def __init__(self, iface: Any) -> None:
+        self._iface = iface
+        self._factories = widget_factories()
+        for factory in self._factories:
+            QgsGui.processingGuiRegistry().addParameterWidgetFactory(factory)
+        self.dock = AssetDock(iface.mainWindow())
+        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
+        self.dock.hide()
+        self.tool = PickTool(iface.mapCanvas(), self.dock.show_feature)
+        iface.mapCanvas().selectionChanged.connect(self.dock.follow_selection)
+        self._task: EngineTask | None = None
+        self.actions = [
+            self._action(tr("Map survey…"), lambda: self._open_survey({}), "icon.svg"),
+            self._action(tr("Show asset"), self._start_picking, "show_asset.svg"),
+            self._action(tr("Try a sample drive…"), self._render_sample),
+        ]
+        self.actions[1].setCheckable(True)
+        self.tool.setAction(self.actions[1])
+
+    def remove(self) -> None:
+        for action in self.actions:
+            self._iface.removePluginMenu(_MENU, action)
+            self._iface.removeToolBarIcon(action)
+            action.deleteLater()
+        if self._task:
+            self._task.abandon()
+        self._iface.mapCanvas().selectionChanged.disconnect(self.dock.follow_selection)
+        self._iface.mapCanvas().unsetMapTool(self.tool)
+        self.tool.deleteLater()
+        self.dock.clear()
+        self._iface.removeDockWidget(self.dock)
+        self.dock.deleteLater()
+        for factory in self._factories:
+            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(factory)
+
+    def _action(self, title: str, run: Callable[[], None], icon: str = "") -> QAction:
+        action = QAction(
+            QIcon(str(RESOURCES / icon)) if icon else QIcon(), title, self._iface.mainWindow()
+        )
+        action.triggered.connect(lambda: run())
+        self._iface.addPluginToMenu(_MENU, action)
+        if icon:
+            self._iface.addToolBarIcon(action)
+        return action
+
+    def _start_picking(self) -> None:
+        self._iface.mapCanvas().setMapTool(self.tool)
+        self.actions[1].setChecked(True)
+        self.dock.setUserVisible(True)
+
+    def _open_survey(self, parameters: dict[str, Any]) -> None:
+        import processing
+
+        processing.execAlgorithmDialog("roadassets:mapsurvey", parameters)
+
+    def _render_sample(self) -> None:
+        def failed(message: str) -> None:
+            self._iface.messageBar().pushMessage(
+                "Road Asset Mapper", message, Qgis.MessageLevel.Critical, 0
+            )
+
+        if self._task is None or sip.isdeleted(self._task):
+            values = {"folder": cache_folder() / "sample"}
+            self._task = EngineTask(
+                tr("Rendering a sample drive"),
+                "mapping.sample_drive",
+                values,
+                self._open_survey,
+                failed,
+            )
+            QgsApplication.taskManager().addTask(self._task)
