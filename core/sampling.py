@@ -87,7 +87,8 @@ def _sample_drive(
     xy_m = plane.to_metres(track.lon_lat)
     photos = is_photo(track["source"][0])
     parts, driven_m = [], 0.0
-    for part in stretches(times_s, xy_m):
+    # Each photo has a position of its own, so a gap between two hides nothing.
+    for part in [slice(0, len(track))] if photos else stretches(times_s, xy_m):
         if part.start:
             gap_m = float(np.hypot(*(xy_m[part.start] - xy_m[part.start - 1])))
             driven_m += gap_m

@@ -27,6 +27,7 @@ def run_recipe(description: str | None, rounds: int, steps: Mapping[str, Step]) 
     parser.add_argument("--minutes", type=float, default=10, help="for each training step")
     parser.add_argument("--pictures", type=int, default=40_000, help="synthesized in each round")
     parser.add_argument("--batch", type=int, default=128)
+    parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
     parser.add_argument("--loaders", type=int, help="data loading processes")
     parser.add_argument("--without", help="a source to leave out, to measure transfer to it")
     options = parser.parse_args()
@@ -42,7 +43,7 @@ def schedule_for(options: argparse.Namespace, learning_rate: float) -> Schedule:
         minutes=options.minutes,
         batch=options.batch,
         loaders=options.loaders,
-        learning_rate=learning_rate,
+        learning_rate=learning_rate * options.rate,
         augment=False,
     )
 

@@ -20,7 +20,8 @@ from ..core.schema import Layout
 from ..ui.translation import tr
 
 # Text parameters with a widget of ours. A file parameter would refuse either files or folders.
-PATH_WIDGET, CAMERA_WIDGET = "roadassets_path", "roadassets_camera"
+PATH_WIDGET, CAMERA_WIDGET = "path", "camera"
+_WRAPPER = __name__.replace("processing_provider.parameters", "ui.parameter_widgets.ChooserWrapper")
 _SOURCE_TYPES = {
     None: Qgis.ProcessingSourceType.Vector,
     "Point": Qgis.ProcessingSourceType.VectorPoint,
@@ -42,7 +43,7 @@ def file_or_folder(
     name: str, title: str, text: str, optional: bool = True, widget: str = PATH_WIDGET
 ) -> Any:
     parameter = QgsProcessingParameterString(name, title, optional=optional)
-    parameter.setMetadata({"widget_wrapper": {"widget_type": widget}})
+    parameter.setMetadata({"widget_wrapper": {"class": _WRAPPER, "kind": widget}})
     return helped(parameter, text)
 
 

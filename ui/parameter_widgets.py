@@ -8,13 +8,12 @@ from typing import Any
 from qgis.core import QgsProcessingParameters
 from qgis.gui import (
     QgsAbstractProcessingParameterWidgetWrapper,
-    QgsProcessingParameterWidgetFactoryInterface,
+    QgsGui,
 )
-from qgis.PyQt import sip
 from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QMenu, QToolButton, QWidget
 
 from ..core.camera.settings import presets
-from ..processing_provider.parameters import CAMERA_WIDGET, PATH_WIDGET
+from ..processing_provider.parameters import PATH_WIDGET
 from .camera_dialog import CameraDialog
 from .translation import tr
 
@@ -60,11 +59,28 @@ class _Chooser(QWidget):
         return dialog.text() if dialog.exec() else ""
 
 
-class _Wrapper(QgsAbstractProcessingParameterWidgetWrapper):
-    def createWidget(self) -> QWidget:
-        self._chooser = _Chooser(
-            self.parameterDefinition().metadata()["widget_wrapper"]["widget_type"]
+class ChooserWrapper(QgsAbstractProcessingParameterWidgetWrapper):
+    """Processing's dialogs make this from a parameter's metadata.
+
+    Going through the widget registry instead would detach the wrapper from its Python methods.
+    """
+
+    def __new__(cls, parameter: Any, dialog: Any, *place: int, kind: str) -> Any:
+        if type(dialog).__name__ != "ModelerParametersDialog":
+            return super().__new__(cls)
+        # The modeler's own widget can also take a model input or another step's output.
+        widget = QgsGui.processingGuiRegistry().createModelerParameterWidget(
+            dialog.model, dialog.childId, parameter, dialog.context
         )
+        widget.setDialog(dialog)
+        return widget
+
+    def __init__(self, parameter: Any, dialog: Any, *place: int, kind: str) -> None:
+        super().__init__(parameter)
+        self._kind = kind
+
+    def createWidget(self) -> QWidget:
+        self._chooser = _Chooser(self._kind)
         self._chooser.setToolTip(self.parameterDefinition().toolTip())
         self._chooser.line.textChanged.connect(lambda: self.widgetValueHasChanged.emit(self))
         return self._chooser
@@ -75,29 +91,3 @@ class _Wrapper(QgsAbstractProcessingParameterWidgetWrapper):
 
     def widgetValue(self) -> str | None:
         return self._chooser.line.text() or None
-
-
-class _Factory(QgsProcessingParameterWidgetFactoryInterface):
-    def __init__(self, kind: str) -> None:
-        super().__init__()
-        self._kind = kind
-        # QGIS loses a wrapper's Python half unless Python holds on to it.
-        self._wrappers: list[_Wrapper] = []
-
-    def parameterType(self) -> str:
-        return self._kind
-
-    def createWidgetWrapper(self, parameter: Any, dialog_type: Any) -> _Wrapper:
-        self._wrappers = [w for w in self._wrappers if not sip.isdeleted(w)]
-        self._wrappers.append(_Wrapper(parameter, dialog_type))
-        return self._wrappers[-1]
-
-    def compatibleParameterTypes(self) -> list[str]:
-        return ["string", "file"]
-
-    def compatibleOutputTypes(self) -> list[str]:
-        return ["outputString", "outputFile", "outputFolder"]
-
-
-def widget_factories() -> list[_Factory]:
-    return [_Factory(PATH_WIDGET), _Factory(CAMERA_WIDGET)]

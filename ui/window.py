@@ -6,7 +6,6 @@ from collections.abc import Callable
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
-from qgis.gui import QgsGui
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
@@ -15,7 +14,6 @@ from qgis.PyQt.QtWidgets import QAction
 from ..core.locations import RESOURCES, cache_folder
 from .dock import AssetDock
 from .engine_task import EngineTask
-from .parameter_widgets import widget_factories
 from .pick_tool import PickTool
 from .translation import tr
 
@@ -25,9 +23,6 @@ _MENU = "&Road Asset Mapper"
 class WindowParts:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
-        self._factories = widget_factories()
-        for factory in self._factories:
-            QgsGui.processingGuiRegistry().addParameterWidgetFactory(factory)
         self.dock = AssetDock(iface.mainWindow())
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self.dock.hide()
@@ -55,8 +50,6 @@ class WindowParts:
         self.dock.clear()
         self._iface.removeDockWidget(self.dock)
         self.dock.deleteLater()
-        for factory in self._factories:
-            QgsGui.processingGuiRegistry().removeParameterWidgetFactory(factory)
 
     def _action(self, title: str, run: Callable[[], None], icon: str = "") -> QAction:
         action = QAction(

@@ -40,12 +40,15 @@ def survey_mount(
     turns = upright_turns(settings)
     chosen = choose_lens(settings, source, *size[:: -1 if turns % 2 else 1])
     lens = chosen.lens
-    matches = [
-        (i, j, *matched_pixels(turned(a, turns), turned(b, turns), not is_photo(source)), driven_m)
-        for i, j, a, b, driven_m in _picture_pairs(frames)
-    ]
-    steps = _steps(matches, lens)
-    found = mount_from(steps, lens, settings.get("roll_deg"))
+    # Tracking is quick and exact, but loses the road where frames are far apart.
+    for tracking in (False,) if is_photo(source) else (True, False):
+        matches = [
+            (i, j, *matched_pixels(turned(a, turns), turned(b, turns), tracking), driven_m)
+            for i, j, a, b, driven_m in _picture_pairs(frames)
+        ]
+        steps = _steps(matches, lens)
+        if found := mount_from(steps, lens, settings.get("roll_deg")):
+            break
     if "rotate_deg" in found:
         if "rotate_deg" not in settings:
             progress.warn(f"{source} was filmed upside down, and is turned over.")
@@ -76,6 +79,11 @@ def survey_mount(
             f"Camera of {Path(source).name}: {lens.projection} lens of {lens.hfov_deg:.0f}° "
             f"({chosen.origin}); pitch {camera.pitch_deg:.1f}°, yaw {camera.yaw_deg:.1f}°, roll "
             f"{camera.roll_deg:.1f}° ({how}); height {camera.height_m:.2f} m."
+        )
+    if matches and not found and "pitch_deg" not in values and lens.projection != PANORAMA:
+        progress.warn(
+            f"The camera's tilt could not be measured in {source}, so it is taken as level. If it "
+            "pointed down, enter `pitch_deg` as a camera value, or markings will be missed."
         )
     _warn_of_stabilisation(source, progress)
     return values
@@ -137,11 +145,12 @@ def _picture_pairs(frames: Table) -> Iterator[tuple[int, int, np.ndarray, np.nda
                 pause_s = _BASELINE_M / speeds[i] if np.isfinite(speeds[i]) else 0.05
                 start, end = clip.nearest_frames(frames["video_s"][i] + np.array([0, pause_s]))
                 end = min(max(end, start + 1), len(clip.times_s) - 1)
-                (_, a), (_, b) = clip.pictures(np.array([start, end]))
+                shown = dict(clip.pictures(np.array([start, end])))
+                a, b = shown[start], shown[end]
                 driven_m = speeds[i] * (clip.times_s[end] - clip.times_s[start])
-        except (UserError, ValueError):  # detection reports unreadable pictures
+        except (UserError, KeyError):  # detection reports unreadable pictures
             continue
-        if a.shape == b.shape:
+        if a.shape == b.shape and a is not b:
             yield i, i + 1, a, b, driven_m
 
 

@@ -50,6 +50,7 @@ def update_inventory(
     with store.connect(inventory) as source, store.connect(output, writing=True) as copy:
         source.backup(copy)
         copy.execute("PRAGMA journal_mode = DELETE")
+        _number_added_records(copy)
     old, new = (
         {name: read_table(path, layout, name) for name, layout in LAYOUTS.items()}
         for path in (output, survey)
@@ -98,6 +99,18 @@ def update_inventory(
     return changes.counts
 
 
+def _number_added_records(database: sqlite3.Connection) -> None:
+    """Records that people drew themselves have no id yet."""
+    allow_edits(database)
+    tables = (*_LAYERS.values(), "unlocated", "detections")
+    for name in _LAYERS.values():
+        highest = (database.execute(f"SELECT max(asset_id) FROM {t}").fetchone()[0] for t in tables)  # nosec B608
+        database.execute(
+            f"UPDATE {name} SET asset_id = ? + fid WHERE asset_id IS NULL",  # nosec B608
+            (max(number or 0 for number in highest),),
+        )
+
+
 def _renumber(new: Tables, old: Tables) -> dict[str, int]:
     """Move the new ids past every id ever used, those of deleted records too."""
     offsets = {}
@@ -108,13 +121,6 @@ def _renumber(new: Tables, old: Tables) -> dict[str, int]:
         for table in new.values():
             if key in table.columns:
                 table[key][:] += offsets[key]
-    for name in _LAYERS.values():  # records that people added themselves
-        unnumbered = np.flatnonzero(np.isnan(old[name]["asset_id"]))
-        if len(unnumbered):
-            raise UserError(
-                f"{len(unnumbered)} records in `{name}` have no `asset_id`. Give each its own "
-                f"number above {offsets['asset_id']}, then update again."
-            )
     return offsets
 
 
@@ -174,7 +180,7 @@ def _seen_again(was: Found, now: Found, plane: Plane) -> dict[str, Any]:
         "status": "seen",
         "change": None,
         "passes": both.passes,
-        "views": record["views"] + now.values["views"],
+        "views": np.nansum([record["views"], now.values["views"]]),
     }
     moved_m = distances_m(np.array([place], float), record["lon_lat"][None])[0]
     if record["review"] == UNREVIEWED and moved_m < _UNMOVED_M:

@@ -71,8 +71,8 @@ class MarkingEvidence:
         road_m = on_road(look)
         centres = in_world(look, (road_m.min(axis=1) + road_m.max(axis=1))[:, None] / 2)[:, 0]
         weights = self.spreads_m**-2
-        means = np.stack([np.bincount(self.owners, weights * axis) for axis in centres.T], -1)
-        means = means / np.bincount(self.owners, weights)[:, None]
+        sums = np.stack([np.bincount(self.owners, weights * axis) for axis in centres.T], -1)
+        means = sums / np.bincount(self.owners, weights)[:, None]
         off_m = np.einsum("ni,nij->nj", centres - means[self.owners], look.axes[:, :2, :2])
         return (off_m / np.c_[0.1 + 0.012 * self.ranges_m, self.spreads_m + 0.1]).ravel()
 

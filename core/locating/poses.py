@@ -40,7 +40,8 @@ class Poses:
                 derived = path.heading_at(times_s[part])
                 heading[part] = np.where(np.isnan(heading[part]), derived, heading[part])
         dist_m = np.r_[0, np.cumsum(np.hypot(*np.diff(xy_m, axis=0).T))]
-        photos = is_photo(frames["source"][0])
+        # A quick burst of stills is as steady as video.
+        photos = is_photo(frames["source"][0]) and np.ptp(times_s) >= 0.4 * (len(times_s) - 1)
         on_foot = photos and np.ptp(dist_m) < 3 * np.ptp(times_s)  # a phone's altitude is no use
         profile = road_profile(dist_m, frames["alt_m"] * (np.nan if on_foot else 1))
         return Poses(times_s, xy_m, np.unwrap(heading, period=360), dist_m, *profile, photos)

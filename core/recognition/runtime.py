@@ -89,7 +89,7 @@ def _on_cuda(path: Path) -> Run:
     dtype = np.float16 if "16" in entry.type else np.float32
 
     def run(pictures: np.ndarray) -> list[np.ndarray]:
-        batch = _to_rgb(pictures).transpose(0, 3, 1, 2).astype(dtype) / dtype(255)
+        batch = np.divide(_to_rgb(pictures).transpose(0, 3, 1, 2), 255, dtype=dtype)
         return [output.astype(np.float32) for output in session.run(None, {entry.name: batch})]
 
     return run

@@ -35,21 +35,29 @@ class MarkingScenes:
     roads: Sequence[Photo]  # photographs of roads without markings
     labelled: Sequence[Photo] = ()  # photographs whose markings are all outlined
     scenery: Sequence[Photo] = ()  # any street photographs, used for what stands on the road
+    side_px: int = ROWS
 
     def __call__(self, rng: Rng) -> tuple[np.ndarray, list[Label]]:
         roll = rng.random()
-        if self.labelled and roll < 0.12:
+        if self.labelled and (roll < 0.1 or not self.roads):
             view, labels = _from_above(rng, pick(rng, self.labelled))
             view = effects.relight(rng, view)
-        elif roll < 0.24:
+        elif roll < 0.22:
             view, labels = _from_above(rng, pick(rng, self.roads))
             view = effects.relight(rng, view)
         else:
             view, labels = self._painted(rng)
-        left = int(rng.integers(COLUMNS - ROWS + 1))
-        window = shapely.box(left, 0, left + ROWS, ROWS)
+        # Centred near a marking, so that little of a small tile is empty.
+        centre = (
+            pick(rng, labels).points.mean(axis=0) if labels else np.array([COLUMNS / 2, ROWS * 0.7])
+        )
+        corner = centre + self.side_px * (rng.uniform(-0.3, 0.3, 2) - 0.5)
+        x, y = np.clip(corner, 0, np.array([COLUMNS, ROWS]) - self.side_px).astype(int)
+        window = shapely.box(x, y, x + self.side_px, y + self.side_px)
         cut = [_clipped(label, window) for label in labels]
-        return view[:, left : left + ROWS], [c.moved((-left, 0)) for c in cut if c]
+        return view[y : y + self.side_px, x : x + self.side_px], [
+            c.moved((-x, -y)) for c in cut if c
+        ]
 
     def _painted(self, rng: Rng) -> tuple[np.ndarray, list[Label]]:
         camera = _random_camera(rng)
@@ -276,7 +284,7 @@ def _lay_out(
     _, near, _, far = seen.bounds
     markings: list[Marking] = []
     y = u(near, far)
-    for _ in range(rng.integers(1, 9)):
+    for _ in range(rng.integers(3, 18)):
         marking = draw_marking(rng, pick(rng, _CLASS_DRAW))
         y = y if rng.random() < 0.35 else near - 1 + (far - near + 1) * rng.random() ** 1.2
         turn = pick(rng, [0] * 12 + [180] * 7 + [u(0, 360)]) + rng.normal(0, 2)

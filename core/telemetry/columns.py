@@ -29,6 +29,7 @@ _NAMES = {
     "date": r"(gps_?|utc_?)?date(_utc)?",
 }
 _EXTRACTOR_COLUMNS = ("cts", "date", "lat", "lon", "alt", "spd", "spd_3d", "fix")
+_NO_VALUE = {"", "nan", "na", "n/a", "#n/a", "null", "-"}  # rows of other sensors, or without lock
 _DEEPEST_JSON = 8
 
 
@@ -127,9 +128,8 @@ def _to_fixes(path: Path, columns: Mapping[str, list[str]], places: list[str]) -
         raise UserError(f"{path} has no positions. It needs points, or `lat` and `lon` fields.")
     if not columns.keys() & {"time", "date", "video_ms", "video_s"}:
         raise UserError(f"{path} has no time column. Name the column with the times `time`.")
-    rows = [
-        i for i, pair in enumerate(zip(columns["lat"], columns["lon"], strict=True)) if all(pair)
-    ]
+    pairs = zip(columns["lat"], columns["lon"], strict=True)
+    rows = [i for i, pair in enumerate(pairs) if _NO_VALUE.isdisjoint(map(str.lower, pair))]
 
     def cells(role: str) -> list[str]:
         return [columns[role][i] for i in rows] if role in columns else [""] * len(rows)

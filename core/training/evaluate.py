@@ -123,11 +123,12 @@ def evaluate(
 ) -> Evaluation:
     """Only classes that a picture's source labels completely count, for or against."""
     result = Evaluation(name, threshold)
+    outlined = any(len(label.points) > 2 for photo in photos for label in photo.labels)
     for photo in progress.each(photos, len(photos)):
         found = sorted(find(photo.path), key=lambda sighting: -sighting.score)
         picture = _Picture(photo, found, smallest_px)
         picture.tally(result.boxes, picture.box_ious)
-        if any(len(label.points) > 2 for label in photo.labels) or result.masks:
+        if outlined:
             picture.tally(result.masks, _mask_ious(found, photo.labels))
         picture.compare(result)
     result.mistakes.sort(key=lambda mistake: -mistake.weight)

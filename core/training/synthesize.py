@@ -6,6 +6,7 @@ import os
 from collections import Counter
 from collections.abc import Callable, Sequence
 from concurrent.futures import ProcessPoolExecutor
+from multiprocessing import get_context
 from pathlib import Path
 from typing import Any
 
@@ -62,7 +63,7 @@ def synthesize(
             progress.warn("Templates are for signs. Markings are drawn, so they are not used.")
         grounds, view = plain or [photo for photo in labelled if not photo.labels], TOP_DOWN
         scenes = MarkingScenes(grounds, labelled)
-    if not grounds:
+    if not plain and not labelled:
         raise UserError(
             f"There are no background pictures in {backgrounds or 'the input'}. Choose a folder "
             f"of road photographs that show no {kind}s."
@@ -81,7 +82,8 @@ def write_scenes(
     splits = ["val"] * held_out + ["train"] * (count - held_out)
     counts: Counter[str] = Counter()
     job = {"scenes": scenes, "folder": folder, "classes": classes, "seed": seed}
-    with ProcessPoolExecutor(os.cpu_count(), initializer=_start, initargs=(job,)) as pool:
+    # A forked child can hang on the threads of OpenCV or OpenVINO.
+    with ProcessPoolExecutor(os.cpu_count(), get_context("spawn"), _start, (job,)) as pool:
         for names in progress.each(pool.map(_write, range(count), splits, chunksize=16), count):
             counts.update(names)
     return counts

@@ -22,9 +22,13 @@ _WITH_MARKINGS = (
     "158 163 179 180 184 190 194 195 202 205 206 207 209 210 212 214 223 231 233 235 237 248 249 "
     "255 256 257 262 263 267 272 273 274 277 286"
 )
+# Small tiles teach the shapes quickly; whole views then teach wide crossings.
+_SIDES_PX = (160, 256, ROWS)
 
 
 def segmenter(options: Namespace, number: int) -> None:
+    side_px = _SIDES_PX[number]
+
     def scenes() -> MarkingScenes:
         markings = options.data / "markings"
         roads = pictures_in(markings / "backgrounds" / "images" / "train")
@@ -35,9 +39,10 @@ def segmenter(options: Namespace, number: int) -> None:
             + [Photo(path, horizon=0.59) for path in streets if int(path.stem) in unpainted],
             labelled=[p for s in SOURCES for p in Dataset(markings / s, MARKING).photos("train")],
             scenery=[Photo(path) for path in streets[::3]],
+            side_px=side_px,
         )
 
-    train_round(options, number, MARKING, TOP_DOWN, MARKING_CLASSES, ROWS, scenes)
+    train_round(options, number, MARKING, TOP_DOWN, MARKING_CLASSES, side_px, scenes)
 
 
 def export(options: Namespace, number: int) -> None:
@@ -46,4 +51,4 @@ def export(options: Namespace, number: int) -> None:
 
 
 if __name__ == "__main__":
-    run_recipe(__doc__, 2, {"segmenter": segmenter, "export": export})
+    run_recipe(__doc__, len(_SIDES_PX), {"segmenter": segmenter, "export": export})

@@ -66,6 +66,6 @@ if __name__ == "__main__":
     for title, all_boxes in (("With a `sign_id`", False), ("All", True)):
         results = [run(folder, all_boxes) for folder in sorted(Path(sys.argv[1]).glob("kitti_*"))]
         ours, papers = np.array([pair for errors, _, _ in results for pair in errors]).T
-        missed, extra = (sum(result[i] for result in results) for i in (1, 2))
+        missed, extra = np.sum([result[1:] for result in results], axis=0)
         print(f"| {title} | {len(ours)} | {missed} | {extra} | {ours.mean():.2f} ", end="")
         print(f"| {np.median(ours):.2f} | {papers.mean():.2f} |")

@@ -65,7 +65,8 @@ def with_receiver(drive: Drive, exact: Table, cep_m: float, rate_hz: float, numb
 def measure(
     work: Path, seeds: range, mount: str, cep_m: float, rate_hz: float, passes: int
 ) -> None:
-    signs, markings, receiver_m, papers_m = Score(), Score(), [], []
+    signs, markings, receiver_m = Score(), Score(), []
+    papers_m: list[float] = []
     for seed in seeds:
         drive = Drive(build_world(seed, LENGTH_M, keep_left=seed % 3 == 0), seed)
         exact, found = detected(work, drive, mount)
@@ -115,6 +116,6 @@ if __name__ == "__main__":
         end="",
     )
     print("| Receiver m | Paper's method m | Facing within 20° | Within `error_m` | Assets |")
-    for title, *case in ROWS:
+    for title, mount, cep_m, rate_hz, passes in ROWS:
         print(f"| {title} ", end="")
-        measure(work, range(first, first + count), *case)
+        measure(work, range(first, first + count), mount, cep_m, rate_hz, passes)

@@ -17,7 +17,7 @@ from road_asset_mapper.core.rendering.sightings import simulate_survey
 from road_asset_mapper.core.rendering.world import Panel, build_world
 from road_asset_mapper.core.schema import LAYOUTS
 from road_asset_mapper.core.synthesis.sign_faces import draw_face
-from road_asset_mapper.core.tables import read_layer, read_table
+from road_asset_mapper.core.tables import Table, read_layer, read_table, write_table
 
 CAMERA = front_camera(1920)
 ROAD = build_world(2, 400, empty=True)
@@ -88,6 +88,19 @@ def test_an_update_keeps_ids_and_edits_and_flags_what_differs(tmp_path):
     assert old.read_bytes() == untouched
     with pytest.raises(UserError, match="already holds"):
         update_inventory(output, new, tmp_path / "again.gpkg")
+
+
+def test_a_sign_that_someone_drew_gets_an_id_and_is_recognised(tmp_path):
+    old = survey(tmp_path / "old.gpkg", 1, 100, [(40, 2, "stop")], "EPSG:4326")
+    new = survey(tmp_path / "new.gpkg", 2, 100, [(40, 2, "stop"), (70, 2, "danger")], "EPSG:4326")
+    place = read_table(new, LAYOUTS["signs"], "signs")["geometry"][1]
+    write_table(
+        old, Table.of(LAYOUTS["signs"], 1, {"geometry": place, "class": "danger"}), append=True
+    )
+    assert update_inventory(old, new, tmp_path / "both.gpkg") == {"seen": 2, "new": 0}
+    signs = read_table(tmp_path / "both.gpkg", LAYOUTS["signs"], "signs")
+    assert signs["asset_id"][1] > signs["asset_id"][0]
+    assert signs["geometry"][1] == place
 
 
 def test_other_files_and_newer_formats_are_refused(tmp_path):

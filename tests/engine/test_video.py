@@ -22,7 +22,8 @@ def test_the_picture_at_a_time_is_the_one_that_was_filmed_then(tmp_path, name, o
     times_s = options.get("times_s", np.arange(60) / 10)
     wanted = [0, 3, 9, 10, 11, 28, 29, 47, 58, 59]
     numbers = clip.nearest_frames(times_s[wanted] - times_s[0])
-    assert [frame_number(picture) for _, picture in clip.pictures(numbers)] == wanted
+    pictures = dict(clip.pictures(numbers))
+    assert [frame_number(pictures[number]) for number in numbers] == wanted
 
 
 def test_a_5_3k_picture_is_read_whole(tmp_path):

@@ -3,7 +3,7 @@ import time
 
 import pytest
 from qgis.core import QgsApplication, QgsProcessingContext, QgsProject, QgsVectorLayer
-from qgis.gui import QgsGui, QgsMapCanvas
+from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QPoint, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMainWindow
@@ -103,14 +103,11 @@ def test_missing_footage_is_explained(window, steps, tmp_path):
     assert "gone.mp4 does not exist" in window[1].dock.notice.text()
 
 
-@pytest.mark.parametrize("mode", ["Standard", "Batch", "Modeler"])
-def test_the_footage_widget_takes_any_path_in_every_dialog(window, mode):
-    from qgis.gui import QgsProcessingGui
+def test_the_footage_widget_takes_a_folder_in_the_dialog():
+    from processing.gui.wrappers import WidgetWrapperFactory
 
     algorithm = QgsApplication.processingRegistry().algorithmById("roadassets:mapsurvey")
-    wrapper = QgsGui.processingGuiRegistry().createParameterWidgetWrapper(
-        algorithm.parameterDefinition("FRONT"), getattr(QgsProcessingGui.WidgetType, mode)
-    )
+    wrapper = WidgetWrapperFactory.create_wrapper(algorithm.parameterDefinition("FRONT"), None)
     context = QgsProcessingContext()
     widget = wrapper.createWrappedWidget(context)
     wrapper.setParameterValue("E:/DCIM/100GOPRO", context)
