@@ -10,6 +10,7 @@ ROOT = Path(__file__).resolve().parents[1]
 RESOURCES = ROOT / "resources"
 SIGN_MODEL = ROOT / "models" / "signs" / "signs.onnx"
 CROP_MODEL = ROOT / "models" / "sign_crops" / "sign_crops.onnx"
+MARKING_CROP_MODEL = ROOT / "models" / "marking_crops" / "marking_crops.onnx"
 MARKING_MODEL = ROOT / "models" / "markings" / "markings.onnx"
 
 

@@ -9,10 +9,13 @@ from dataclasses import replace
 from pathlib import Path
 
 from ..core.progress import Progress
+from ..core.synthesis.crop_scenes import Example
+from ..core.synthesis.effects import Rng
 from ..core.training.datasets import write_settings
 from ..core.training.synthesize import Scenes, write_scenes
 from ..core.training.torch_setup import ultralytics
 from ..core.training.train import ARCHITECTURES, Schedule, fit
+from ..core.training.train_crops import CropNetwork, fit_crops
 
 LOG = Progress(lambda event, value: None if event == "progress" else print(value, flush=True))
 Step = Callable[[argparse.Namespace, int], None]
@@ -38,7 +41,7 @@ def run_recipe(description: str | None, rounds: int, steps: Mapping[str, Step]) 
             steps[name](options, number)
 
 
-def schedule_for(options: argparse.Namespace, learning_rate: float) -> Schedule:
+def _schedule(options: argparse.Namespace, learning_rate: float) -> Schedule:
     return Schedule(
         minutes=options.minutes,
         batch=options.batch,
@@ -46,6 +49,17 @@ def schedule_for(options: argparse.Namespace, learning_rate: float) -> Schedule:
         learning_rate=learning_rate * options.rate,
         augment=False,
     )
+
+
+def train_classifier(
+    options: argparse.Namespace,
+    network: CropNetwork,
+    scenes: Callable[[Rng], Example],
+    weights: Path,
+) -> None:
+    draft = weights.with_suffix(".part")
+    fit_crops(network, scenes, draft, _schedule(options, 0.001), LOG)
+    draft.rename(weights)
 
 
 def train_round(
@@ -67,5 +81,5 @@ def train_round(
         LOG.info(str(dict(counts)))
         write_settings(folder, classes, kind, view)
     model = ultralytics().YOLO(str(before if number else ARCHITECTURES / f"road{kind}s.yaml"))
-    schedule = replace(schedule_for(options, 0.003), picture_px=picture_px)
+    schedule = replace(_schedule(options, 0.003), picture_px=picture_px)
     shutil.copy(fit(model, folder / "data.yaml", folder / "run", schedule, LOG), weights)

@@ -92,8 +92,11 @@ def mount_from(steps: Sequence[Step], lens: Lens, roll_deg: float | None) -> dic
         return {}
     travel = np.median(travels[agreeing], axis=0)
     found = _angles(travel, roll_deg or 0.0)
+    aim = rotations(np.array([*found.values()]))
+    scatter = np.arccos(np.minimum(travels @ travel / np.linalg.norm(travel), 1))
+    found["doubt_deg"] = max(0.5, float(np.degrees(np.median(scatter))))
     clouds = [step.points_m for step, agrees in zip(steps, agreeing, strict=True) if agrees]
-    points = np.concatenate(clouds) @ rotations(np.array([*found.values()])).T
+    points = np.concatenate(clouds) @ aim.T
     if not np.isfinite(points).all() or lens.projection == PANORAMA:
         return found
     # Nothing can be seen under the road, but trees and houses tower over it.
@@ -106,11 +109,11 @@ def mount_from(steps: Sequence[Step], lens: Lens, roll_deg: float | None) -> dic
     if road:
         # The road's sideways tilt is a roll about the direction of travel, not the lens axis.
         tilt = Rotation.from_rotvec([0, road[1], 0]).as_matrix()
-        axes = tilt @ rotations(np.array([*found.values()]))
+        axes = tilt @ aim
         roll = (
             roll_deg if roll_deg is not None else np.degrees(np.arctan2(-axes[2, 0], -axes[2, 1]))
         )
-        found = _angles(travel, float(roll)) | {"height_m": road[0]}
+        found |= _angles(travel, float(roll)) | {"height_m": road[0]}
     return found
 
 

@@ -32,7 +32,7 @@ def survey_mount(
 ) -> Settings:
     """Mount values for a drive's frames, which are in order of time.
 
-    `measured` says that the angles come from the footage, and `by_tag` that each panorama's
+    `doubt_deg` is there if the footage has confirmed the angles, and `by_tag` if each panorama's
     direction tag agrees with it.
     """
     source = frames["source"][0]
@@ -55,11 +55,13 @@ def survey_mount(
             return survey_mount(frames, settings | found, size, progress)
         found = {}
     if lens.projection == PANORAMA and _tags_agree(frames, matches, lens, steps):
-        found = {"by_tag": True}
-    elif found:
-        found["measured"] = True
+        found = {"by_tag": True, "doubt_deg": 1.0}
     for key in ("pitch_deg", "yaw_deg"):
-        if key in values and key in found and abs(turn_deg(found[key] - values[key])) > 1.5:
+        if (
+            key in values
+            and key in found
+            and abs(turn_deg(found[key] - values[key])) > 3 * found["doubt_deg"]
+        ):
             progress.warn(
                 f"`{key}` was given as {values[key]:g}, but {source} shows {found[key]:.1f}, "
                 "which is used."

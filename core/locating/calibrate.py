@@ -79,8 +79,7 @@ class MarkingEvidence:
 
 def prior_spreads(rig: Rig, given: Settings) -> np.ndarray:
     """How wrong each value may plausibly be. Zero holds it fixed."""
-    measured = rig.mount.get("measured") or rig.mount.get("by_tag")
-    angle_deg = 0.5 if measured else 4.0
+    measured, angle_deg = "doubt_deg" in rig.mount, rig.mount.get("doubt_deg", 4.0)
     panorama = rig.lens.lens.projection == PANORAMA
     return np.array(
         Correction(

@@ -24,6 +24,7 @@ class Found:
     values: dict[str, Any] = field(default_factory=dict)  # further fields of its record
     drive: int = 0
     dist_m: float = 0.0  # along that drive
+    span_s: tuple[float, float] = (0.0, 0.0)  # first and last seen, on that drive's clock
     utc_s: float = np.nan
     cep_m: float = 0.0  # of the receiver; smaller once passes have been averaged
     passes: int = 1

@@ -9,7 +9,7 @@ import numpy as np
 from ..camera.settings import Settings
 from ..classes import MARKING, SIGN
 from ..progress import Progress
-from ..recognition.sign_crops import UNKNOWN_TYPE
+from ..recognition.crops import UNKNOWN_TYPE
 from ..tables import Table
 from .calibrate import MarkingEvidence, SignEvidence, calibrate, measure_noise, prior_spreads
 from .found import Found
@@ -46,7 +46,11 @@ def locate_drive(
         noise = measure_noise(signs, correction, noise)
     _report(rig, correction, doubts, name, progress)
     whole = sample if len(rows) == len(detections) else _Drive(detections, rig)
-    return whole.describe(correction, noise, Correction(*doubts))
+    found = whole.describe(correction, noise, Correction(*doubts))
+    for item in found:
+        times_s = rig.poses.times_s[rig.frames[item.rows]]
+        item.span_s = times_s.min(), times_s.max()
+    return found
 
 
 def agreement(detections: Table, rig: Rig) -> float:

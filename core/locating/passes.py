@@ -13,6 +13,7 @@ from .found import Found, vote
 
 CEP_PER_SIGMA = 1.1774
 _SAME_PASS_M = 70.0
+_LONG_HALT_S = 15.0
 _NEIGHBOURHOOD_M = 120.0
 _SAME_DRIFT_S = 45.0
 _WORST_COST = 14.0
@@ -36,8 +37,13 @@ def match_passes(found: list[Found]) -> list[list[int]]:
         np.array([getattr(item, name) for item in found]) for name in ("drive", "dist_m")
     )
 
-    def same_pass(i: np.ndarray | int, j: np.ndarray | int) -> np.ndarray:
-        return np.asarray((drive[i] == drive[j]) & (abs(dist_m[i] - dist_m[j]) < _SAME_PASS_M))
+    first_s, last_s = np.array([item.span_s for item in found]).T
+
+    def same_pass(i: np.ndarray, j: np.ndarray) -> np.ndarray:
+        # A receiver drifts on during a long halt, so what follows one is another pass.
+        pause_s = np.maximum(first_s[i] - last_s[j], first_s[j] - last_s[i])
+        near = (drive[i] == drive[j]) & (abs(dist_m[i] - dist_m[j]) < _SAME_PASS_M)
+        return near & (pause_s < _LONG_HALT_S)
 
     apart = ~same_pass(a, b)
     a, b = a[apart], b[apart]

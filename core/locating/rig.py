@@ -72,7 +72,7 @@ class Rig:
 
     def panorama_aims(self, frames: Table, given: Settings) -> list[Rig]:
         """The rigs to try when nothing has shown which way a panorama's centre faces."""
-        known = "yaw_deg" in given or self.mount.get("measured") or self.mount.get("by_tag")
+        known = "yaw_deg" in given or "doubt_deg" in self.mount
         if self.lens.lens.projection != PANORAMA or known:
             return []
         camera = self.cameras[0]
@@ -151,6 +151,6 @@ class Look:
 def _mount(text: str, given: Settings, camera: str) -> Settings:
     """What detection measured, under what the user gives. Measured angles outrank given ones."""
     found = from_text(text)
-    measured = found.get("measured") or found.get("by_tag")
+    measured = "doubt_deg" in found
     angles = {key: found[key] for key in ("pitch_deg", "yaw_deg") if measured and key in found}
     return {"yaw_deg": 180.0 if camera == REAR else 0.0} | found | given | angles

@@ -14,6 +14,7 @@ from .sign_fit import Sightings, fit_groups
 
 _SHORTEST_BASELINE_M = 0.8
 _WORST_SPREAD_M = 6.0
+_LANE_CORE_M = 0.7
 _OVERHEAD_M = 4.5
 _FACING_STEPS_DEG = np.arange(-90, 91, 2.0)
 _FACING_SPREAD_DEG = 10.0
@@ -125,6 +126,9 @@ def _add_details(
     right_m = offset @ (np.cos(driver), -np.sin(driver))
     height_m = sign[2] - road[beside, 3] - ahead_m * road[beside, 4]
     overhead = height_m > _OVERHEAD_M and abs(right_m) < 4
+    driven_past = abs(ahead_m) < 3 and item.spread_m < 3 and not poses.photos
+    if driven_past and abs(right_m) < _LANE_CORE_M and 0 < height_m < 3.5:
+        item.reason = "stands where the vehicle then drove, so it was on another vehicle"
     item.values = {
         "facing_by": "shape" if by_shape else "travel",
         "side": "overhead" if overhead else "right" if right_m > 0 else "left",

@@ -125,7 +125,7 @@ def _detect_in(
     mount: Settings,
     recogniser: Recogniser,
 ) -> list[dict[str, Any]]:
-    aim_known = bool(mount.get("measured")) or camera.lens.projection == PANORAMA
+    aim_known = "doubt_deg" in mount or camera.lens.projection == PANORAMA
     return [
         {
             "frame_id": frame_id,

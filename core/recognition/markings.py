@@ -10,31 +10,39 @@ import shapely
 
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera
-from ..classes import MARKING
-from ..locations import MARKING_MODEL
+from ..classes import MARKING, MARKING_CLASSES
+from ..locations import MARKING_CROP_MODEL, MARKING_MODEL
 from .boxes import corners, keep_best
+from .crops import NOT_A_MARKING, MarkingClassifier
 from .top_down import TopDownView
 from .yolo import TOP_DOWN, Sighting, YoloModel
 
-THRESHOLD = 0.4
+THRESHOLD = 0.5
 _PLAIN_THRESHOLD = 0.25
+_PROPOSAL_THRESHOLD = 0.06
 
 
 class MarkingFinder:
-    def __init__(self, path: Path | None = None) -> None:
-        self.model = YoloModel(path or MARKING_MODEL, MARKING)
-        self.threshold = THRESHOLD if self.model.view == TOP_DOWN else _PLAIN_THRESHOLD
+    def __init__(
+        self, segmenter: Path | None = None, classifier: Path = MARKING_CROP_MODEL
+    ) -> None:
+        self.model = YoloModel(segmenter or MARKING_MODEL, MARKING)
+        confirmed = self.model.network.metadata.get("confirm") == "crops"
+        self._classifier = MarkingClassifier(classifier) if confirmed else None
+        self.threshold = THRESHOLD if confirmed else _PLAIN_THRESHOLD
 
     def __call__(
         self, picture: np.ndarray, camera: Camera | None, threshold: float | None = None
     ) -> list[Sighting]:
         """Without a camera, the picture is taken to be what the model expects already."""
         threshold = self.threshold if threshold is None else threshold
-        if camera is None or self.model.view != TOP_DOWN:
+        if self.model.view != TOP_DOWN:
             return _outlined(self.model.find_in_frame(picture, threshold))
+        if camera is None:
+            return self._from_above(picture, threshold)
         found = []
         for view in top_down_views(camera):
-            for sighting in _outlined(self.model.find(view.warp(picture), threshold)):
+            for sighting in self._from_above(view.warp(picture), threshold):
                 # Straight edges bend in a fisheye picture, so long ones get more points.
                 ring = shapely.segmentize(shapely.linearrings(sighting.outline), 24)
                 outline = view.to_source(shapely.get_coordinates(ring)[:-1])
@@ -48,6 +56,18 @@ class MarkingFinder:
                     box = np.r_[outline.min(axis=0), outline.max(axis=0)]
                     found.append(Sighting(sighting.asset_class, sighting.score, box, outline))
         return found
+
+    def _from_above(self, view: np.ndarray, threshold: float) -> list[Sighting]:
+        if not self._classifier:
+            return _outlined(self.model.find(view, threshold))
+        sightings = self.model.find(view, _PROPOSAL_THRESHOLD)
+        for sighting in sightings:
+            chances = self._classifier(view, sighting.box)
+            votes = chances[:NOT_A_MARKING].copy()
+            votes[MARKING_CLASSES.index(sighting.asset_class)] *= 1 + 3 * sighting.score
+            sighting.asset_class = MARKING_CLASSES[votes.argmax()]
+            sighting.score = float(sighting.score**0.35 * (1 - chances[NOT_A_MARKING]))
+        return _outlined([sighting for sighting in sightings if sighting.score >= threshold])
 
 
 @lru_cache(maxsize=8)

@@ -10,7 +10,7 @@ from ..classes import SIGN, SIGN_CLASSES
 from ..locations import CROP_MODEL, SIGN_MODEL
 from ..video.photos import resize
 from .boxes import ious, keep_best, overlap_shares
-from .sign_crops import NOT_A_SIGN, CropClassifier
+from .crops import NOT_A_SIGN, SignClassifier
 from .yolo import FULL_RESOLUTION, Sighting, YoloModel
 
 THRESHOLD = 0.5
@@ -23,7 +23,7 @@ _LARGEST_LEARNT_PX = 280
 class SignFinder:
     def __init__(self, detector: Path | None = None, classifier: Path = CROP_MODEL) -> None:
         self.model = YoloModel(detector or SIGN_MODEL, SIGN)
-        self._classifier = CropClassifier(classifier)
+        self._classifier = SignClassifier(classifier)
         # The classifier knows nothing of a user's own signs, so it never overrules their model.
         self._second_opinion = self.model.network.metadata.get("confirm") == "crops"
         self.threshold = THRESHOLD if self._second_opinion else _PLAIN_THRESHOLD

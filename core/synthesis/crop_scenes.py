@@ -11,7 +11,7 @@ import numpy as np
 
 from ..classes import SIGN_CLASSES
 from ..recognition.boxes import overlap_shares
-from ..recognition.sign_crops import CROP_PX, NOT_A_SIGN, cut_crop
+from ..recognition.crops import CROP_PX, NOT_A_SIGN, cut_crop
 from ..video.photos import resize
 from . import effects
 from .effects import Rng, log_uniform, pick

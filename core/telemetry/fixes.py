@@ -8,6 +8,7 @@ from typing import NamedTuple
 import numpy as np
 
 NAN = float("nan")
+TIME_LAPSE_RATE = 1.6  # real seconds per second of video, above which it is no ordinary video
 
 
 class Fix(NamedTuple):

@@ -14,6 +14,7 @@ from .logs import LOG_SUFFIXES, OTHER_LOG_SUFFIXES
 
 # GH02 0085 is the second chapter of recording 85. Older cameras call the first one GOPR.
 _CHAPTER = re.compile(r"G(?:[HXP](\d\d)|OPR)(\d{4})", re.IGNORECASE)
+_UNSUPPORTED = (".360", ".insv", ".insp", ".heic")
 
 
 @dataclass
@@ -21,6 +22,7 @@ class Footage:
     recordings: list[list[Path]] = field(default_factory=list)  # each as its chapters, in order
     albums: list[list[Path]] = field(default_factory=list)  # the photos of each folder
     logs: list[Path] = field(default_factory=list)
+    unsupported: list[Path] = field(default_factory=list)
 
 
 def find_footage(path: Path) -> Footage:
@@ -45,6 +47,7 @@ def find_footage(path: Path) -> Footage:
         [[file for _, file in sorted(chapters)] for _, chapters in sorted(recordings.items())],
         list(albums.values()),
         logs,
+        [file for file in files if file.suffix.lower() in _UNSUPPORTED and file != path],
     )
 
 

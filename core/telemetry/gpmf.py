@@ -13,7 +13,7 @@ from datetime import UTC, datetime
 
 import numpy as np
 
-from .fixes import NAN, Fix, Fixes, to_fixes
+from .fixes import NAN, TIME_LAPSE_RATE, Fix, Fixes, to_fixes
 
 _NUMBER_TYPES = dict(zip(b"bBsSlLjJfd", "i1 u1 i2 u2 i4 u4 i8 u8 f4 f8".split(), strict=True))
 _YEAR_2000_S = 946_684_800
@@ -73,7 +73,17 @@ def read_payloads(payloads: Iterable[tuple[float, float, bytes]]) -> Fixes:
                     fixes = to_fixes([Fix(NAN, NAN, locked=0)])
                 fixes["video_s"] = start_s + duration_s * np.arange(len(fixes)) / len(fixes)
                 found[key].append(fixes)
-    return np.concatenate(found[b"GPS9"] or found[b"GPS5"] or [to_fixes([])])
+    return np.concatenate(found[b"GPS9"] or _in_real_time(found[b"GPS5"]) or [to_fixes([])])
+
+
+def _in_real_time(payloads: list[Fixes]) -> list[Fixes]:
+    """GPS5 has one time for each payload, and in a time-lapse a payload spans many seconds."""
+    payloads = [fixes for fixes in payloads if len(fixes)]
+    real_s, video_s = (np.diff([p[name][0] for p in payloads]) for name in ("utc_s", "video_s"))
+    if np.sum(real_s > TIME_LAPSE_RATE * video_s) > max(len(real_s) / 4, 2):
+        for fixes, span_s in zip(payloads, [*real_s, real_s[-1]], strict=True):
+            fixes["utc_s"] = fixes["utc_s"][0] + span_s * np.arange(len(fixes)) / len(fixes)
+    return payloads
 
 
 def read_dump(data: bytes) -> Fixes:

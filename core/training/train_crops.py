@@ -1,14 +1,12 @@
-"""Trains the sign crop classifier: one small network with a class head and a type head."""
+"""Trains the crop classifiers. The one for signs has a type head beside its class head."""
 
 from __future__ import annotations
 
-import json
 import math
 import tempfile
 import time
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Any
 
 import cv2
 import numpy as np
@@ -18,24 +16,33 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
 from ..progress import Progress
-from ..recognition.sign_crops import CROP_PX, NOT_A_SIGN
-from ..synthesis.crop_scenes import CropScenes
+from ..recognition.crops import CROP_PX
+from ..synthesis.crop_scenes import Example
+from ..synthesis.effects import Rng
 from .onnx_files import save_compact
 from .train import Schedule
 
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
-_CLASS_OUTPUTS = NOT_A_SIGN + 1
 _UNTYPED = -100
 
 
 class CropNetwork(torch.nn.Module):
     """Takes RGB from 0 to 1, as the YOLO models do."""
 
-    def __init__(self, type_count: int, pretrained: bool) -> None:
+    def __init__(self, classes: int, types: list[str], weights: Path | None) -> None:
+        """Without `weights`, it starts from ImageNet's."""
         super().__init__()
-        self.body = timm.create_model(
-            BACKBONE, pretrained, num_classes=_CLASS_OUTPUTS + type_count, drop_rate=0.15
-        )
+        self.classes, self.types = classes, types
+        outputs = classes + len(types)
+        body = timm.create_model(BACKBONE, weights is None, num_classes=outputs, drop_rate=0.15)
+        if not types:  # a few plain shapes need only the first two thirds of the network
+            nn = torch.nn
+            head = (nn.Conv2d(112, 256, 1, bias=False), nn.BatchNorm2d(256), nn.ReLU())
+            pool = (nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.Linear(1024, outputs))
+            body = nn.Sequential(body.conv_stem, body.bn1, body.blocks[:5], *head, *pool)
+        self.body = body
+        if weights:
+            self.load_state_dict(torch.load(weights, weights_only=True))
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         # Each crop is brought to one brightness and contrast, so dusk and backlight matter less.
@@ -45,33 +52,36 @@ class CropNetwork(torch.nn.Module):
 
 
 class _Crops(IterableDataset[tuple[np.ndarray, np.ndarray, int]]):
-    def __init__(self, scenes: CropScenes, types: list[str]) -> None:
-        self._scenes, self._types = scenes, {name: index for index, name in enumerate(types)}
+    def __init__(self, scenes: Callable[[Rng], Example], classes: int, types: list[str]) -> None:
+        self._scenes, self._classes = scenes, classes
+        self._types = {name: index for index, name in enumerate(types)}
 
     def __iter__(self) -> Iterator[tuple[np.ndarray, np.ndarray, int]]:
         cv2.setNumThreads(0)
-        rng = np.random.default_rng(torch.initial_seed())
+        rng = np.random.default_rng()
         while True:
             example = self._scenes(rng)
-            right = np.zeros(_CLASS_OUTPUTS, bool)
+            right = np.zeros(self._classes, bool)
             right[list(example.answers)] = True
             yield example.picture, right, self._types.get(example.sign_type, _UNTYPED)
 
 
 def fit_crops(
-    scenes: CropScenes,
-    types: list[str],
-    start: Path | None,
+    network: CropNetwork,
+    scenes: Callable[[Rng], Example],
     weights: Path,
     schedule: Schedule,
     progress: Progress,
 ) -> None:
-    """Train for `schedule.minutes`, from earlier weights or else from ImageNet's."""
+    """Train for `schedule.minutes`, saving to `weights` on the way."""
     device = "cuda" if torch.cuda.is_available() else "cpu"
-    network: Any = _load(start, len(types)) if start else CropNetwork(len(types), pretrained=True)
-    network = network.to(device, memory_format=torch.channels_last).train()
+    network.to(device, memory_format=torch.channels_last).train()
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
-    loader = DataLoader(_Crops(scenes, types), schedule.batch, num_workers=schedule.loaders or 0)
+    loader = DataLoader(
+        _Crops(scenes, network.classes, network.types),
+        schedule.batch,
+        num_workers=schedule.loaders or 0,
+    )
     began, share = time.monotonic(), 0.0
     for step, (crops, right, sign_types) in enumerate(loader):
         for group in optimizer.param_groups:
@@ -79,12 +89,12 @@ def fit_crops(
             group["lr"] = schedule.learning_rate * ramp
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             logits = network(crops.to(device).flip(3).permute(0, 3, 1, 2) / 255).float()
-        log_classes = logits[:, :_CLASS_OUTPUTS].log_softmax(1)
+        log_classes = logits[:, : network.classes].log_softmax(1)
         any_right = log_classes.masked_fill(~right.to(device), -1e4).logsumexp(1)
-        type_loss = functional.cross_entropy(
-            logits[:, _CLASS_OUTPUTS:], sign_types.to(device), label_smoothing=0.03
-        )
-        loss = -0.98 * any_right.mean() - 0.02 * log_classes.mean() + 0.6 * type_loss
+        loss = -0.98 * any_right.mean() - 0.02 * log_classes.mean()
+        if network.types:
+            of_types = logits[:, network.classes :], sign_types.to(device)
+            loss += 0.6 * functional.cross_entropy(*of_types, label_smoothing=0.03)
         optimizer.zero_grad()
         loss.backward()
         optimizer.step()
@@ -100,15 +110,8 @@ def fit_crops(
             return
 
 
-def export_crops(weights: Path, classes_by_type: dict[str, list[str]], output: Path) -> None:
-    network = _load(weights, len(classes_by_type)).eval()
+def export_crops(network: CropNetwork, output: Path, metadata: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
-        plain = Path(scratch) / "crops.onnx"
-        torch.onnx.export(network, (torch.zeros(1, 3, CROP_PX, CROP_PX),), plain, dynamo=False)
-        save_compact(plain, output, {"task": "classify", "types": json.dumps(classes_by_type)})
-
-
-def _load(weights: Path, type_count: int) -> CropNetwork:
-    network = CropNetwork(type_count, pretrained=False)
-    network.load_state_dict(torch.load(weights, weights_only=True))
-    return network
+        plain, example = Path(scratch) / "crops.onnx", torch.zeros(1, 3, CROP_PX, CROP_PX)
+        torch.onnx.export(network.eval(), (example,), plain, dynamo=False)
+        save_compact(plain, output, {"task": "classify", **metadata})

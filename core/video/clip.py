@@ -44,7 +44,7 @@ class Clip:
         return nearest(self.times_s, times_s)
 
     def pictures(self, frames: np.ndarray) -> Iterator[tuple[int, np.ndarray]]:
-        """Upright BGR pictures with their frame numbers, in any order. Damaged ones are left out."""
+        """Frame numbers with upright BGR pictures, in any order. Damaged frames are left out."""
         frames = np.unique(frames)
         starts = np.maximum(np.searchsorted(self.keys, frames, "right") - 1, 0)
         with open_container(self.path) as container:

@@ -1,18 +1,22 @@
-"""Rebuilds the marking segmenter."""
+"""Rebuilds the marking segmenter and its crop classifier."""
 
 from __future__ import annotations
 
 from argparse import Namespace
+from pathlib import Path
 
 from ...core.classes import MARKING, MARKING_CLASSES
+from ...core.recognition.crops import NOT_A_MARKING
 from ...core.recognition.top_down import ROWS
-from ...core.recognition.yolo import TOP_DOWN
+from ...core.recognition.yolo import TOP_DOWN, YoloModel
 from ...core.synthesis.labels import Photo
+from ...core.synthesis.marking_crops import MarkingCrops
 from ...core.synthesis.marking_scenes import MarkingScenes
 from ...core.training.datasets import Dataset
 from ...core.training.onnx_files import export_weights
+from ...core.training.train_crops import CropNetwork, export_crops
 from ...core.video.photos import pictures_in
-from ..rounds import run_recipe, train_round
+from ..rounds import run_recipe, train_classifier, train_round
 
 SOURCES = ("sy32_france", "rdd_motorbike", "rdd_windscreen")
 # The German sign frames below 300 add real kerbs, cars and lane lines, once those that show or
@@ -45,10 +49,31 @@ def segmenter(options: Namespace, number: int) -> None:
     train_round(options, number, MARKING, TOP_DOWN, MARKING_CLASSES, side_px, scenes)
 
 
+def classifier(options: Namespace, number: int) -> None:
+    """Learns from the scenes of all rounds so far, and from the segmenter's mistakes in them."""
+    weights, before = (options.work / f"marking_crops{n}.pt" for n in (number, number - 1))
+    if weights.exists():
+        return
+    model = YoloModel(_export_segmenter(options, number), MARKING)
+    sets = [Dataset(file, MARKING) for file in sorted(options.work.glob("markings*/data.yaml"))]
+    scenes = MarkingCrops([photo for dataset in sets for photo in dataset.photos("train")], model)
+    network = CropNetwork(NOT_A_MARKING + 1, [], before if before.exists() else None)
+    train_classifier(options, network, scenes, weights)
+
+
 def export(options: Namespace, number: int) -> None:
+    _export_segmenter(options, number)
+    crops = options.work / f"marking_crops{number}.pt"
+    export_crops(CropNetwork(NOT_A_MARKING + 1, [], crops), crops.with_suffix(".onnx"), {})
+
+
+def _export_segmenter(options: Namespace, number: int) -> Path:
     weights = options.work / f"markings{number}.pt"
-    export_weights(weights, weights.with_suffix(".onnx"), {"kind": MARKING, "view": TOP_DOWN})
+    metadata = {"kind": MARKING, "view": TOP_DOWN, "confirm": "crops"}
+    export_weights(weights, weights.with_suffix(".onnx"), metadata)
+    return weights.with_suffix(".onnx")
 
 
 if __name__ == "__main__":
-    run_recipe(__doc__, len(_SIDES_PX), {"segmenter": segmenter, "export": export})
+    steps = {"segmenter": segmenter, "classifier": classifier, "export": export}
+    run_recipe(__doc__, len(_SIDES_PX), steps)

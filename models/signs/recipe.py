@@ -14,6 +14,7 @@ import cv2
 import numpy as np
 
 from ...core.classes import SIGN, SIGN_CLASSES
+from ...core.recognition.crops import NOT_A_SIGN
 from ...core.recognition.signs import SignFinder
 from ...core.recognition.yolo import FULL_RESOLUTION
 from ...core.synthesis.crop_scenes import CropScenes, Example, answer_for
@@ -26,8 +27,8 @@ from ...core.training.mend import answers_for_mistake, mend_signs
 from ...core.training.onnx_files import export_weights
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
-from ...core.training.train_crops import export_crops, fit_crops
-from ..rounds import LOG, run_recipe, schedule_for, train_round
+from ...core.training.train_crops import CropNetwork, export_crops
+from ..rounds import run_recipe, train_classifier, train_round
 
 SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
 
@@ -69,16 +70,17 @@ def classifier(options: Namespace, number: int) -> None:
         ]
         real += [Example.cut(photo.read(), m.box, answers_for_mistake(photo, m)) for m in mistakes]
     scenes = CropScenes(real, faces, [photo for photo, _ in photos], np.random.default_rng(number))
-    draft, schedule = weights.with_suffix(".part"), schedule_for(options, 0.001)
-    fit_crops(scenes, list(_types(faces)), before if number else None, draft, schedule, LOG)
-    draft.rename(weights)
+    network = CropNetwork(NOT_A_SIGN + 1, list(_types(faces)), before if number else None)
+    train_classifier(options, network, scenes, weights)
 
 
 def export(options: Namespace, number: int) -> None:
     signs, crops = (options.work / f"{name}{number}.pt" for name in ("signs", "crops"))
     metadata = {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"}
     export_weights(signs, signs.with_suffix(".onnx"), metadata)
-    export_crops(crops, _types(_faces(options)), crops.with_suffix(".onnx"))
+    types = _types(_faces(options))
+    network = CropNetwork(NOT_A_SIGN + 1, list(types), crops)
+    export_crops(network, crops.with_suffix(".onnx"), {"types": json.dumps(types)})
 
 
 def _source_photos(options: Namespace) -> list[Photo]:

@@ -2,6 +2,7 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
+import shapely
 from cameras import Log
 from road_asset_mapper.core.camera.choose import choose_lens
 from road_asset_mapper.core.camera.settings import parse_camera
@@ -143,6 +144,24 @@ def test_what_cannot_be_placed_is_kept_with_its_reason(count, reason):
     assert len(assets.signs) == 0
     assert reason in assets.unlocated["reason"][assets.unlocated["views"].argmax()]
     assert assets.unlocated["views"].sum() == count
+
+
+def test_a_sign_on_a_slower_lorry_is_no_asset():
+    drive = furnished(panels=[(60, 0.3, 1.8, "prohibition")])
+    frames, detections = simulate_survey([drive], CAMERA)  # it looks like a sign in our own lane
+    assets = georeference(frames, detections, GIVEN)
+    assert len(assets.signs) == 0
+    assert "another vehicle" in assets.unlocated["reason"][0]
+
+
+def test_drift_during_a_long_halt_does_not_double_a_sign():
+    drive = furnished(panels=[(60, 3, 2.2, "traffic_light")])
+    frames, detections = simulate_survey([drive], CAMERA)
+    later = frames["dist_m"] > 42
+    frames["drive_s"][later] += 60
+    frames["video_s"][later] += 60
+    frames["geometry"][later] = shapely.points(frames.lon_lat[later] + 2.5e-5)
+    assert len(georeference(frames, detections, GIVEN).signs) == 1
 
 
 def test_signs_on_a_hill_keep_their_height_above_the_road():

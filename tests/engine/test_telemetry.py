@@ -66,8 +66,9 @@ def test_a_week_of_cards_with_chapters_previews_and_a_broken_clip(tmp_path):
     assert np.diff(sample_frames(joined)["dist_m"]).max() < 4.1  # no hole between chapters
 
 
-def test_a_time_lapse_is_placed_by_its_own_telemetry(tmp_path):
-    video = write_gopro(tmp_path / "GX010001.MP4", rate=5, streams=("GPS9",))
+@pytest.mark.parametrize("stream", ["GPS5", "GPS9"])
+def test_a_time_lapse_is_placed_by_its_own_telemetry(tmp_path, stream):
+    video = write_gopro(tmp_path / "GX010001.MP4", rate=5, streams=(stream,))
     assert_in_step(sample_frames(import_track(video)), rate=5)
     with pytest.raises(UserError, match="time-lapse"):
         import_track(video, write_gpx(tmp_path / "log.gpx", range(30)))

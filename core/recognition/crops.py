@@ -1,4 +1,4 @@
-"""Names the crop of a sign: its class, or "not a sign", and its exact type."""
+"""Second opinions on what a detector found, from a small classifier that sees only its crop."""
 
 from __future__ import annotations
 
@@ -8,13 +8,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..classes import SIGN_CLASSES
+from ..classes import MARKING_CLASSES, SIGN_CLASSES
 from ..video.photos import resize
 from .runtime import Network
 
 CROP_PX = 96
 CONTEXT = 1.35  # the crop's sides against the box's
 NOT_A_SIGN = len(SIGN_CLASSES)  # the last class output; the type outputs follow it
+NOT_A_MARKING = len(MARKING_CLASSES)
+_NARROWEST_MARKING_PX = 36
 UNKNOWN_TYPE = "unknown"
 _SURE_OF_TYPE = 0.5
 
@@ -38,7 +40,22 @@ def cut_crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
     )
 
 
-class CropClassifier:
+def marking_box(box: np.ndarray) -> np.ndarray:
+    """Widened, so that stretching the crop cannot make a dash look like a broad shape."""
+    extra = np.maximum(_NARROWEST_MARKING_PX - (box[2:] - box[:2]), 0) / 2
+    return box + np.r_[-extra, extra]
+
+
+class MarkingClassifier:
+    def __init__(self, path: Path) -> None:
+        self._network = Network(path)
+
+    def __call__(self, view: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The probability of each class, and of none."""
+        return _softmax(self._network(cut_crop(view, marking_box(box))[None])[0][0])
+
+
+class SignClassifier:
     def __init__(self, path: Path) -> None:
         self._network = Network(path)
         classes_by_type: dict[str, list[str]] = json.loads(self._network.metadata["types"])
