@@ -44,6 +44,7 @@ _PACKAGED = (
     "CHANGELOG.md",
     "models/*/*.onnx",
     "models/*/*.md",
+    "docs/*.*",
 )
 _PACKAGED_FOLDERS = ("bridge", "core", "processing_provider", "requirements", "resources", "ui")
 
@@ -243,7 +244,8 @@ def window(*arguments: str) -> None:
 
 
 def python(*arguments: str) -> None:
-    run(environment.python(), *arguments, env=engine())
+    training = any("recipe" in word for word in arguments)
+    run(environment.python(), *arguments, env=engine(*[environment.TRAIN] * training))
 
 
 def docs() -> None:

@@ -17,7 +17,7 @@ from .crops import NOT_A_MARKING, MarkingClassifier
 from .top_down import TopDownView
 from .yolo import TOP_DOWN, Sighting, YoloModel
 
-THRESHOLD = 0.5
+THRESHOLD = 0.65
 _PLAIN_THRESHOLD = 0.25
 _PROPOSAL_THRESHOLD = 0.06
 

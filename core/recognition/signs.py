@@ -65,14 +65,14 @@ class SignFinder:
             votes = classes[:NOT_A_SIGN].copy()
             votes[SIGN_CLASSES.index(sighting.asset_class)] *= 1 + 3 * sighting.score
             sighting.asset_class = SIGN_CLASSES[votes.argmax()]
-            sighting.score = float(np.sqrt(sighting.score * (1 - classes[NOT_A_SIGN])))
+            sighting.score = float(sighting.score**0.35 * (1 - classes[NOT_A_SIGN]))
         if sighting.asset_class != "traffic_light":
             sighting.sign_type = self._classifier.type_name(types, sighting.asset_class)
 
 
 def _without_repeats(sightings: list[Sighting]) -> list[Sighting]:
     boxes = np.array([s.box for s in sightings]).reshape(-1, 4)
-    classes = np.array([s.asset_class for s in sightings])
-    nested = (overlap_shares(boxes, boxes) > 0.75) & (classes[:, None] == classes)
     scores = np.array([s.score for s in sightings])
-    return [sightings[i] for i in keep_best(scores, nested | (ious(boxes, boxes) > 0.45))]
+    # A stack of panels can look like one tall sign, and a lamp like a small round one.
+    clashes = (overlap_shares(boxes, boxes) > 0.75) | (ious(boxes, boxes) > 0.45)
+    return [sightings[i] for i in keep_best(scores, clashes)]

@@ -51,7 +51,8 @@ class YoloModel:
         self.classes = [mapped.get(name) or class_for(name, kind) or name for name in self.names]
         self.view = metadata.get("view", WHOLE_FRAME)
         self.size_px = max(ast.literal_eval(metadata.get("imgsz", "[640]")))
-        self._transformer = "RTDETR" in metadata.get("head", "").upper()
+        family = metadata.get("head") or metadata.get("description", "")
+        self._transformer = "RTDETR" in family.upper().replace("-", "")
         made_for = metadata.get("kind") or _kind_by_names(self.names) or kind
         if made_for != kind:
             raise UserError(

@@ -69,7 +69,9 @@ class CropScenes:
             example = pick(rng, self._signs)
         elif roll < 0.47:
             example = pick(rng, self._mistakes if self._mistakes and roll < 0.41 else self._scenery)
-        elif roll < 0.52:
+        elif roll < 0.5:
+            example = self._stack(rng)
+        elif roll < 0.54:
             example = self._pasted(rng, self._picker.distractor(rng))
         else:
             face = self._picker.sign(rng) if roll < 0.75 else pick(rng, self._faces)
@@ -93,6 +95,20 @@ class CropScenes:
         picture = effects.degrade(rng, effects.relight(rng, picture, 0.9))
         box = box + rng.normal(0, 0.045, 4) * np.tile(box[2:] - box[:2], 2)
         return Example(cut_crop(picture, box), box, example.answers, sign_type)
+
+    def _stack(self, rng: Rng) -> Example:
+        """A box round two or three panels is no sign, though it resembles a traffic light."""
+        size_px, count = log_uniform(rng, 12, 40), pick(rng, [2, 2, 3])
+        scene = cv2.resize(
+            pick(rng, self._scenery).picture, (int(size_px * 2), int(size_px * (count + 2)))
+        )
+        look = random_look(rng, scene)
+        draw_post(rng, scene, size_px, size_px * 1.5, size_px)
+        centres = [(size_px, size_px * (1.5 + 1.03 * row)) for row in range(count)]
+        boxes = np.array(
+            [paste_face(rng, scene, self._picker.sign(rng), c, size_px, look) for c in centres]
+        )
+        return Example(scene, np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)], NOTHING)
 
     def _pasted(self, rng: Rng, face: Face) -> Example:
         size_px = log_uniform(rng, 15, 90)

@@ -48,7 +48,7 @@ def relight(rng: Rng, picture: np.ndarray, strength: float = 1.0) -> np.ndarray:
     haze = rng.uniform(0, 0.25 * strength) if rng.random() < 0.25 else 0
     table = np.clip((levels * gain * (1 - haze) + haze * 0.7) * 255, 0, 255).astype(np.uint8)
     picture = cv2.LUT(picture, table[None])
-    saturation = 0.0 if rng.random() < 0.08 * strength else rng.uniform(0.6, 1.3)
+    saturation = 0.0 if rng.random() < 0.12 * strength else rng.uniform(0.6, 1.3)
     return saturate(picture, saturation)
 
 

@@ -13,12 +13,13 @@ from ..classes import SIGN_CLASSES
 from ..recognition.boxes import overlap_shares
 from ..recognition.signs import SignFinder
 from ..synthesis.crop_scenes import NOTHING
+from ..synthesis.effects import saturate
 from ..synthesis.labels import IGNORE, Label, Photo
 
 _SURE, _DOUBTFUL, _WORTH_LEARNING = 0.8, 0.45, 0.01
 
 
-def mend_signs(photo: Photo, finder: SignFinder) -> tuple[Photo, list[Label]]:
+def mend_signs(photo: Photo, finder: SignFinder, also_grey: bool) -> tuple[Photo, list[Label]]:
     """The photo with model-labelled additions, and the detector's mistakes in it.
 
     A sure find of a class that the source does not label becomes a label. A doubtful one is
@@ -37,6 +38,13 @@ def mend_signs(photo: Photo, finder: SignFinder) -> tuple[Photo, list[Label]]:
             labels.append(replace(found, asset_class=IGNORE))
         else:
             mistakes.append(found)
+    if also_grey:  # without colour, wheels and windows pass for signs
+        taken = np.array([label.box for label in (*labels, *mistakes)]).reshape(-1, 4)
+        mistakes += [
+            Label(sighting.asset_class, sighting.box.reshape(2, 2))
+            for sighting in finder(saturate(photo.read(), 0), threshold=0.1)
+            if overlap_shares(sighting.box[None], taken).max(initial=0) < 0.3
+        ]
     return replace(photo, labels=tuple(labels)), mistakes
 
 

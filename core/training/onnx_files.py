@@ -25,6 +25,11 @@ def open_weights(path: Path) -> Any:
         ) from error
 
 
+def untrained(architecture: str) -> Any:
+    library = ultralytics()
+    return (library.RTDETR if "rtdetr" in architecture else library.YOLO)(f"{architecture}.yaml")
+
+
 def export_weights(weights: Path, output: Path, metadata: dict[str, str]) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         # Ultralytics writes beside its input, which may be read-only.

@@ -22,7 +22,7 @@ from ..synthesis.labels import Photo
 from ..synthesis.sign_scenes import TILE_PX
 from ..video.photos import read_photo
 from .datasets import Dataset
-from .onnx_files import export_weights, open_weights
+from .onnx_files import export_weights, open_weights, untrained
 from .synthesize import synthesize
 from .torch_setup import ultralytics
 from .train import ARCHITECTURES, Schedule, fit
@@ -69,9 +69,7 @@ def train_model(
             replace(schedule, learning_rate=0.0003),
         )
     else:
-        model = (
-            open_weights(start) if isinstance(start, Path) else ultralytics().YOLO(f"{start}.yaml")
-        )
+        model = open_weights(start) if isinstance(start, Path) else untrained(start)
     if model.task == "segment" and any(len(label.points) < 3 for p in photos for label in p.labels):
         raise UserError(
             f"{dataset.file} has boxes, but this model learns outlines. Start from a detector."

@@ -40,7 +40,7 @@ def mend(options: Namespace, number: int) -> None:
     finder = SignFinder(*(options.work / f"{name}{number - 1}.onnx" for name in ("signs", "crops")))
     found = {}
     for photo in _source_photos(options):
-        mended, mistakes = mend_signs(photo, finder)
+        mended, mistakes = mend_signs(photo, finder, also_grey="gtsdb_de" in photo.path.parts)
         found[photo.path.relative_to(options.data).as_posix()] = [
             [[label.asset_class, label.points.round(1).tolist()] for label in labels]
             for labels in (mended.labels[len(photo.labels) :], mistakes)

@@ -18,7 +18,7 @@ from road_asset_mapper.core.synthesis.sign_faces import draw_back, draw_face
 from road_asset_mapper.core.training import own_model
 from road_asset_mapper.core.training.datasets import Dataset
 from road_asset_mapper.core.training.evaluate import BACKGROUND, evaluate
-from road_asset_mapper.core.training.onnx_files import export_weights
+from road_asset_mapper.core.training.onnx_files import export_weights, untrained
 from road_asset_mapper.core.training.synthesize import synthesize
 from road_asset_mapper.core.training.torch_setup import ultralytics
 from road_asset_mapper.core.training.train import Schedule
@@ -85,13 +85,13 @@ def test_other_architectures_give_the_boxes_that_ultralytics_gives(tmp_path, arc
     import torch
 
     torch.manual_seed(0)
-    model = ultralytics().YOLO(f"{architecture}.yaml")
+    model = untrained(architecture)
     picture = cv2.resize(RNG.integers(0, 255, (12, 12, 3), np.uint8), (320, 320))
     for module in model.model.modules():  # untrained, but with scores that depend on the picture
         module.momentum = 1.0
     with torch.no_grad():
         model.model.train()(torch.from_numpy(picture).flip(2).permute(2, 0, 1)[None] / 255)
-    model.model.args = {**model.model.args, "imgsz": 320}
+    model.ckpt = {"train_args": {"imgsz": 320}}
     model.save(tmp_path / "own.pt")
     theirs = ultralytics().YOLO(tmp_path / "own.pt").predict(picture, conf=1e-6, imgsz=320)[0].boxes
     ours = YoloModel(tmp_path / "own.pt", "sign").find_in_frame(
