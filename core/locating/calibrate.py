@@ -59,7 +59,13 @@ class MarkingEvidence:
         rig: Rig, hulls_px: np.ndarray, views: MarkingViews, tracks: list[np.ndarray]
     ) -> MarkingEvidence | None:
         usable = views.whole & (views.ranges_m < 18)
-        rows, owners = _sample([t[usable[t]] for t in tracks if usable[t].sum() > 1])
+        lengths_m = (views.high_m - views.low_m)[:, 1]
+        alike = []
+        for track in (t[usable[t]] for t in tracks if usable[t].sum() > 1):
+            # A view that lacks a thin tail is shorter than the rest, and its centre is off.
+            shortfall_m = np.quantile(lengths_m[track], 0.6) - lengths_m[track]
+            alike.append(track[np.abs(shortfall_m) < 0.2 + views.spreads_m[track]])
+        rows, owners = _sample([track for track in alike if len(track) > 1])
         evidence = MarkingEvidence(
             rig.take(rows), hulls_px[rows], views.ranges_m[rows], views.spreads_m[rows], owners
         )
@@ -70,7 +76,7 @@ class MarkingEvidence:
         look = self.rig.look(self.hulls_px, correction)
         road_m = on_road(look)
         centres = in_world(look, (road_m.min(axis=1) + road_m.max(axis=1))[:, None] / 2)[:, 0]
-        weights = self.spreads_m**-2
+        weights = (self.spreads_m + 0.1) ** -2
         sums = np.stack([np.bincount(self.owners, weights * axis) for axis in centres.T], -1)
         means = sums / np.bincount(self.owners, weights)[:, None]
         off_m = np.einsum("ni,nij->nj", centres - means[self.owners], look.axes[:, :2, :2])

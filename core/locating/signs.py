@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import numpy as np
+from scipy.spatial import KDTree
 
 from ..classes import SIGN
 from ..geodesy import turn_deg
@@ -13,7 +14,7 @@ from .rig import Correction, Rig
 from .sign_fit import Sightings, fit_groups
 
 _SHORTEST_BASELINE_M = 0.8
-_WORST_SPREAD_M = 6.0
+_VAGUE_SPREAD_M, _WORST_SPREAD_M = 1.5, 6.0
 _LANE_CORE_M = 0.7
 _OVERHEAD_M = 4.5
 _FACING_STEPS_DEG = np.arange(-90, 91, 2.0)
@@ -71,7 +72,22 @@ def describe_signs(
             by_size = spreads_m[index] > 0.6 * seen.prior[nearest, 1] * distances_m.min()
             item.values["method"] = "size" if by_size else "triangulation"
         found.append(item)
+    _set_aside_far_fragments(
+        found, spreads_m, np.minimum.reduceat(fit.distances_m, np.r_[0, ends[:-1]])
+    )
     return found
+
+
+def _set_aside_far_fragments(
+    found: list[Found], spreads_m: np.ndarray, nearest_m: np.ndarray
+) -> None:
+    """A sign of its own at the spot of a well-seen one would have been seen from near by too."""
+    tree = KDTree([item.xy_m for item in found])
+    for index in np.flatnonzero(spreads_m > _VAGUE_SPREAD_M):
+        item = found[index]
+        others = tree.query_ball_point(item.xy_m, min(spreads_m[index], _WORST_SPREAD_M))
+        if any(not found[i].reason and nearest_m[i] < nearest_m[index] / 2 for i in others):
+            item.reason = item.reason or "seen only from far away, at the spot of another sign"
 
 
 def _reason(

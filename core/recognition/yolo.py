@@ -161,5 +161,5 @@ def _as_onnx(path: Path) -> Path:
         from ..training.onnx_files import export_weights
 
         with replacing(converted) as draft:
-            export_weights(path, draft, {})
+            export_weights(path, draft, {}, halve=False)
     return converted

@@ -30,7 +30,9 @@ def untrained(architecture: str) -> Any:
     return (library.RTDETR if "rtdetr" in architecture else library.YOLO)(f"{architecture}.yaml")
 
 
-def export_weights(weights: Path, output: Path, metadata: dict[str, str]) -> None:
+def export_weights(
+    weights: Path, output: Path, metadata: dict[str, str], halve: bool = True
+) -> None:
     with tempfile.TemporaryDirectory() as scratch:
         # Ultralytics writes beside its input, which may be read-only.
         model = open_weights(Path(shutil.copyfile(weights, Path(scratch) / "model.pt")))
@@ -42,11 +44,11 @@ def export_weights(weights: Path, output: Path, metadata: dict[str, str]) -> Non
         size = model.overrides.get("imgsz", 640)
         exported = model.export(format="onnx", imgsz=size, dynamic=not transformer, device="cpu")
         described = getattr(model.model, "road_asset_metadata", {})
-        save_compact(Path(exported), output, {**described, **metadata})
+        save_compact(Path(exported), output, {**described, **metadata}, halve)
 
 
-def save_compact(source: Path, output: Path, metadata: dict[str, str]) -> None:
-    """Copy an ONNX file with its weights stored as fp16. It still computes in fp32."""
+def save_compact(source: Path, output: Path, metadata: dict[str, str], halve: bool = True) -> None:
+    """Copy an ONNX file with our metadata. Halved weights are stored as fp16, used as fp32."""
     import onnx
     from onnx import helper, numpy_helper
 
@@ -55,7 +57,7 @@ def save_compact(source: Path, output: Path, metadata: dict[str, str]) -> None:
     weights = {node.input[1] for node in graph.node if node.op_type in ("Conv", "Gemm")}
     for tensor in graph.initializer:
         values = numpy_helper.to_array(tensor)
-        if tensor.name in weights and values.dtype == np.float32:
+        if halve and tensor.name in weights and values.dtype == np.float32:
             name = tensor.name
             tensor.CopyFrom(numpy_helper.from_array(values.astype(np.float16), f"{name}.fp16"))
             casts.append(helper.make_node("Cast", [tensor.name], [name], to=onnx.TensorProto.FLOAT))

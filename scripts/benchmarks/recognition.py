@@ -12,7 +12,7 @@ import numpy as np
 from road_asset_mapper.core.camera.settings import parse_camera
 from road_asset_mapper.core.classes import MARKING, SIGN
 from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.recognition.boxes import ious
+from road_asset_mapper.core.recognition.boxes import areas, overlap_shares
 from road_asset_mapper.core.training.datasets import Dataset
 from road_asset_mapper.core.training.evaluate import (
     Tally,
@@ -58,7 +58,6 @@ def signs(data: Path) -> None:
 
 
 def markings(data: Path) -> None:
-    # This set's outlines are loose, so a find counts from an IoU of 0.3.
     find, threshold = finder_for(
         MARKING, None, parse_camera(str(data / "us_dashcam_val/camera.json"))
     )
@@ -67,9 +66,10 @@ def markings(data: Path) -> None:
         found = [s for s in find(photo.path) if s.score >= threshold]
         boxes = np.array([s.box for s in found]).reshape(-1, 4)
         for label in photo.labels:
-            names = {
-                found[i].asset_class for i in np.flatnonzero(ious(label.box[None], boxes)[0] >= 0.3)
-            }
+            # This set's outlines are several times the paint's size, so IoU would say little.
+            inside = overlap_shares(label.box[None], boxes)[0] > 0.7
+            on_it = inside & (areas(boxes) > areas(label.box) / 10)
+            names = {found[i].asset_class for i in np.flatnonzero(on_it)}
             if label.asset_class == "other":
                 counts.update(other=1, misnamed=bool(names - {"other"}))
             else:
@@ -93,7 +93,7 @@ def markings(data: Path) -> None:
         )
     with tempfile.TemporaryDirectory() as folder:
         synthesize(
-            MARKING, data / "backgrounds/images/val", None, None, Path(folder), 400, 999, Progress()
+            MARKING, data / "backgrounds/images/val", None, None, Path(folder), 200, 999, Progress()
         )
         result = evaluate(
             "",

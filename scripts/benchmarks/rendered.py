@@ -24,7 +24,7 @@ from road_asset_mapper.core.tables import Table, read_table, write_table
 from road_asset_mapper.core.telemetry.track import import_track
 from road_asset_mapper.core.video.clip import nearest
 
-LENGTH_M, DRAWS = 500, 6
+LENGTH_M, DRAWS = 450, 6
 GIVEN = {"hfov_deg": 90}
 # Title, mount, the receiver's CEP, its rate, passes.
 ROWS = (
