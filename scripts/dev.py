@@ -61,6 +61,8 @@ def run(
 ) -> None:
     words = [str(word) for word in command]
     status = subprocess.call(words, env=env, stdout=sys.stderr if quiet else None, cwd=cwd)
+    if status and quiet:
+        say(f"This failed: {' '.join(words)}")
     if status:
         sys.exit(status)
 
@@ -133,7 +135,7 @@ def _install_qgis(prefix: Path) -> None:
         sys.exit("QGIS 3.40 or later was not found. Install it, or micromamba to install it with.")
     say(f"Installing QGIS {QGIS_VERSION} from conda-forge in {prefix}, once.")
     shutil.rmtree(prefix, ignore_errors=True)
-    packages = (f"qgis={QGIS_VERSION}", "python=3.12", "pip")
+    packages = (f"qgis={QGIS_VERSION}", "python>=3.11,<3.13", "pip")
     run(
         conda,
         "create",

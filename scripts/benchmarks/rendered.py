@@ -110,7 +110,7 @@ def measure(
 if __name__ == "__main__":
     work = Path(sys.argv[1])
     work.mkdir(parents=True, exist_ok=True)
-    first, count = map(int, sys.argv[2:] or (500, 4))
+    first, count = map(int, sys.argv[2:] or (600, 3))
     print(
         "| Case | Signs: recall / precision | Error m | Markings: recall / precision | Error m ",
         end="",

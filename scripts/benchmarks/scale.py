@@ -14,7 +14,7 @@ from road_asset_mapper.core.rendering.world import build_world
 
 if __name__ == "__main__":
     world = build_world(1, 10_000)
-    drives = [replace(Drive(world, n), origin=(11 + 0.2 * n, 44)) for n in range(11)]
+    drives = [replace(Drive(world, n), origin=(11 + 0.2 * n, 44)) for n in range(10)]
     frames, detections = simulate_survey(drives, front_camera(1920), cep_m=2)
     print("| Detections | Assets | Seconds | Microseconds each |")
     for count in (10_000, 30_000, 100_000):
