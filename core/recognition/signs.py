@@ -33,7 +33,7 @@ class SignFinder:
     ) -> list[Sighting]:
         """`rows` is the band of the picture where small signs can be."""
         threshold = self.threshold if threshold is None else threshold
-        floor = min(threshold, _PROPOSAL_THRESHOLD) if self._second_opinion else threshold
+        floor = _PROPOSAL_THRESHOLD if self._second_opinion else threshold
         sightings = self.propose(picture, rows, floor)
         for sighting in sightings:
             self._name(picture, sighting)

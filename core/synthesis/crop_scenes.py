@@ -71,7 +71,7 @@ class CropScenes:
             example = pick(rng, self._mistakes if self._mistakes and roll < 0.41 else self._scenery)
         elif roll < 0.5:
             example = self._stack(rng)
-        elif roll < 0.54:
+        elif roll < 0.555:
             example = self._pasted(rng, self._picker.distractor(rng))
         else:
             face = self._picker.sign(rng) if roll < 0.75 else pick(rng, self._faces)
@@ -80,7 +80,7 @@ class CropScenes:
         picture, box, sign_type = example.picture, example.box, example.sign_type
         size_px = max(box[2:] - box[:2])
         if roll < 0.47 and rng.random() < 0.6:
-            scale = min(1, log_uniform(rng, 14, 70) / size_px)
+            scale = min(1, log_uniform(rng, 13, 70) / size_px)
             small = resize(picture, scale)
             box = box * np.tile(np.divide(small.shape[1::-1], picture.shape[1::-1]), 2)
             picture = small
@@ -111,7 +111,7 @@ class CropScenes:
         return Example(scene, np.r_[boxes[:, :2].min(axis=0), boxes[:, 2:].max(axis=0)], NOTHING)
 
     def _pasted(self, rng: Rng, face: Face) -> Example:
-        size_px = log_uniform(rng, 15, 90)
+        size_px = log_uniform(rng, 13, 90)
         side = int(size_px * 1.8)
         scene = cv2.resize(pick(rng, self._scenery).picture, (side, side))
         look = random_look(rng, scene)

@@ -19,7 +19,7 @@ Colour = tuple[float, ...]
 Layers = list[tuple[BaseGeometry, Colour]]
 RED, BLUE, YELLOW = (35, 28, 200), (165, 80, 15), (20, 195, 245)
 WHITE, BLACK = (240, 240, 240), (25, 25, 25)
-_DISC, _SQUARE = Point(0, 0).buffer(1, 16), box(-0.9, -0.9, 0.9, 0.9).buffer(0.1, 3)
+DISC, _SQUARE = Point(0, 0).buffer(1, 16), box(-0.9, -0.9, 0.9, 0.9).buffer(0.1, 3)
 _TRIANGLE = Polygon([(-0.9, -0.6), (0.9, -0.6), (0, 0.96)]).buffer(0.1, 3)
 
 
@@ -33,18 +33,20 @@ class Face:
 def draw_face(rng: Rng, asset_class: str) -> Face:
     """A Vienna-style face of the class."""
     if asset_class == "traffic_light":
-        return Face(asset_class, _flatten(_signal_head(rng)))
+        head = flatten(_signal_head(rng))
+        # Japan and parts of North America hang the head on its side.
+        return Face(asset_class, np.rot90(head, -1).copy() if rng.random() < 0.08 else head)
     if asset_class == "prohibition":
         speed = int(pick(rng, [20, 30, 30, 40, 50, 50, 60, 70, 80, 90, 100, 110, 120, 130]))
         digits = _text(rng, str(speed), 1.0 if speed < 100 else 1.2, rng.uniform(0.7, 0.85))
         layers: Layers = [
-            (_DISC, RED),
-            (_DISC.buffer(-rng.uniform(0.17, 0.26)), WHITE),
+            (DISC, RED),
+            (DISC.buffer(-rng.uniform(0.17, 0.26)), WHITE),
             (digits, BLACK),
         ]
-        return Face(asset_class, _flatten(layers), f"regulatory--maximum-speed-limit-{speed}")
+        return Face(asset_class, flatten(layers), f"regulatory--maximum-speed-limit-{speed}")
     sign_type, layers = _fixed_faces(rng)[asset_class]
-    return Face(asset_class, _flatten(layers), sign_type)
+    return Face(asset_class, flatten(layers), sign_type)
 
 
 def draw_back(rng: Rng, face: Face) -> Face:
@@ -62,19 +64,19 @@ def draw_lookalike(rng: Rng) -> Face:
     """A tail light, a logo or an advert."""
     u = rng.uniform
     if rng.random() < 0.4:
-        lamp = affinity.scale(pick(rng, [_DISC, _SQUARE]), u(0.5, 1.8), 1)
+        lamp = affinity.scale(pick(rng, [DISC, _SQUARE]), u(0.5, 1.8), 1)
         body = tuple(u(10, 220) * u(0.7, 1.1, 3))
         glow = affinity.translate(affinity.scale(lamp, u(0.2, 0.6), u(0.2, 0.6)), *u(-0.3, 0.3, 2))
         layers: Layers = [(box(-2, -1.5, 2, 1.5).buffer(u(0, 1)), body), (lamp, RED)]
-        return Face("", _flatten([*layers, (glow, pick(rng, [(90, 140, 255), (15, 10, 110)]))]))
-    plate = affinity.scale(pick(rng, [_DISC, _SQUARE]), pick(rng, [1, u(1, 2)]), 1)
+        return Face("", flatten([*layers, (glow, pick(rng, [(90, 140, 255), (15, 10, 110)]))]))
+    plate = affinity.scale(pick(rng, [DISC, _SQUARE]), pick(rng, [1, u(1, 2)]), 1)
     layers = [(plate, tuple(u(0, 255, 3)))]
     for _ in range(rng.integers(1, 4)):
-        blob = affinity.translate(affinity.scale(_DISC, *u(0.2, 1, 2)), *u(-0.9, 0.9, 2))
+        blob = affinity.translate(affinity.scale(DISC, *u(0.2, 1, 2)), *u(-0.9, 0.9, 2))
         layers.append((blob.intersection(plate), tuple(u(0, 255, 3))))
     word = "".join(rng.choice(list("ABCDEFGHKLMNORSTUVW"), rng.integers(1, 7)))
     slanted = affinity.skew(_text(rng, word, u(0.9, 1.6), u(0.4, 0.9)), u(-5, 25))
-    return Face("", _flatten([*layers, (slanted, tuple(u(0, 255, 3)))]))
+    return Face("", flatten([*layers, (slanted, tuple(u(0, 255, 3)))]))
 
 
 def _fixed_faces(rng: Rng) -> dict[str, tuple[str, Layers]]:
@@ -101,7 +103,7 @@ def _fixed_faces(rng: Rng) -> dict[str, tuple[str, Layers]]:
             [(_TRIANGLE, RED), (_TRIANGLE.buffer(-0.19), WHITE), (warning, BLACK)],
         ),
         "priority": ("regulatory--priority-road", rimmed(diamond, YELLOW, 0.25)),
-        "mandatory": ("regulatory--go-straight", [*rimmed(_DISC, BLUE), (arrow, WHITE)]),
+        "mandatory": ("regulatory--go-straight", [*rimmed(DISC, BLUE), (arrow, WHITE)]),
         "stop": (
             "regulatory--stop",
             [*rimmed(octagon, RED, 0.07), (_text(rng, "STOP", 1.6, 0.68), WHITE)],
@@ -109,11 +111,11 @@ def _fixed_faces(rng: Rng) -> dict[str, tuple[str, Layers]]:
         "give_way": ("regulatory--yield", [(turned, RED), (turned.buffer(-0.2), WHITE)]),
         "no_parking": (
             "regulatory--no-parking",
-            [(_DISC, RED), (_DISC.buffer(-0.22), BLUE), (slash, RED)],
+            [(DISC, RED), (DISC.buffer(-0.22), BLUE), (slash, RED)],
         ),
         "no_entry": (
             "regulatory--no-entry",
-            [*rimmed(_DISC, RED, 0.03), (box(-0.75, -0.17, 0.75, 0.17), WHITE)],
+            [*rimmed(DISC, RED, 0.03), (box(-0.75, -0.17, 0.75, 0.17), WHITE)],
         ),
         "pedestrian_crossing": (
             "information--pedestrians-crossing",
@@ -130,18 +132,23 @@ def _fixed_faces(rng: Rng) -> dict[str, tuple[str, Layers]]:
 
 def _signal_head(rng: Rng) -> Layers:
     u = rng.uniform
-    half, lit = u(0.32, 0.45), rng.integers(3)
+    colours = [(u(20, 80), u(20, 80), 255), (30, 180, 255), (u(120, 240), 245, u(10, 90))]
+    colours = colours[:: pick(rng, [1] * 7 + [2])]  # two lamps for pedestrians
+    half, lit, top = u(0.32, 0.45), pick(rng, [0, 0, 1, 2, 2, -1]), 0.33 * len(colours) + 0.06
     dark = tuple(u(12, 65) * u(0.9, 1.1, 3))
-    housing = box(-half, -1.05, half, 1.05).buffer(-0.2).buffer(0.2, pick(rng, [1, 4]))
+    housing = box(-half, -top, half, top).buffer(-0.2).buffer(0.2, pick(rng, [1, 4]))
+    body = pick(rng, [dark] * 7 + [(20, 140, 190), (120, 120, 120)])
     layers: Layers = []
     if rng.random() < 0.25:  # a backboard with a pale rim
         layers += [(housing.buffer(0.17), pick(rng, [WHITE, WHITE, YELLOW]))]
         layers += [(housing.buffer(0.11), dark)]
-    layers.append((housing, pick(rng, [dark] * 7 + [(20, 140, 190), (120, 120, 120)])))
-    for slot, colour in enumerate([(u(20, 80), u(20, 80), 255), (30, 180, 255), (170, 245, 40)]):
-        lamp = Point(0, 0.66 * (1 - slot)).buffer(u(0.22, 0.26), 6)
-        layers.append((lamp.buffer(0.04), tuple(np.multiply(dark, 0.5))))
-        unlit = tuple(np.add(dark, np.multiply(colour, u(0.02, 0.12))))
+    layers.append((housing, body))
+    aside = pick(rng, [0, u(-0.3, 0.3)])  # seen obliquely, the lamps and visors stand out
+    for slot, colour in enumerate(colours):
+        lamp = Point(aside * 0.6, top - 0.39 - 0.66 * slot).buffer(u(0.22, 0.26), 6)
+        visor = affinity.translate(lamp.buffer(0.04), aside, u(0.02, 0.07))
+        layers.append((visor, tuple(np.multiply(dark, pick(rng, [0.5, 0.5, u(1, 2.5)])))))
+        unlit = tuple(np.add(dark, np.multiply(colour, u(0.02, 0.12))) + pick(rng, [0, u(0, 50)]))
         layers.append((lamp, colour if slot == lit else unlit))
         if slot == lit and rng.random() < 0.5:
             layers.append((lamp.buffer(-0.09), tuple(np.minimum(np.add(colour, 110), 255))))
@@ -154,8 +161,8 @@ def _text(rng: Rng, text: str, width: float, height: float) -> BaseGeometry:
     return fitted(ink, -width / 2, -height / 2, width, height)
 
 
-def _flatten(layers: Layers) -> np.ndarray:
-    x0, y0, x1, y1 = layers[0][0].bounds
+def flatten(layers: Layers) -> np.ndarray:
+    x0, y0, x1, y1 = shapely.total_bounds([shape for shape, _ in layers])
     scale = FACE_PX / max(x1 - x0, y1 - y0)
     width, height = round((x1 - x0) * scale), round((y1 - y0) * scale)
     canvas = np.zeros((height * 2, width * 2, 4), np.uint8)

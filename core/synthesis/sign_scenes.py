@@ -15,6 +15,7 @@ from . import effects
 from .effects import Rng, log_uniform, pick
 from .labels import IGNORE, Label, Photo
 from .sign_faces import Face, draw_back, draw_lookalike
+from .worded_faces import draw_advert
 
 TILE_PX = 320
 _SMALLEST_PX = 9
@@ -31,13 +32,14 @@ class FacePicker:
         self._groups = list(groups.values())
         weights = np.array([len(group) ** 0.3 for group in self._groups])
         self._weights = weights / weights.sum()
-        self._lookalikes = [draw_lookalike(np.random.default_rng(seed)) for seed in range(300)]
+        rng = np.random.default_rng(0)
+        self._lookalikes = [draw(rng) for draw in (draw_lookalike, draw_advert) for _ in range(300)]
 
     def sign(self, rng: Rng) -> Face:
         return pick(rng, self._groups[rng.choice(len(self._groups), p=self._weights)])
 
     def distractor(self, rng: Rng) -> Face:
-        if rng.random() < 0.5:
+        if rng.random() < 0.35:
             return draw_back(rng, pick(rng, self._faces))
         return pick(rng, self._lookalikes)
 
@@ -117,7 +119,7 @@ class SignScenes:
 
 
 def _random_size(rng: Rng) -> float:
-    return log_uniform(rng, *pick(rng, [(12, 40), (14, 64), (20, 100), (20, 100), (60, 300)]))
+    return log_uniform(rng, *pick(rng, [(11, 32), (14, 64), (20, 100), (20, 100), (60, 300)]))
 
 
 def _window(
@@ -125,10 +127,12 @@ def _window(
 ) -> tuple[np.ndarray, list[Label]]:
     picture = photo.read()
     size = np.array(picture.shape[1::-1])
-    span = np.minimum(np.ceil((TILE_PX + 1) / scale).astype(int), size)
+    squeeze = pick(rng, [1, rng.uniform(0.7, 1.2)])
+    span = np.minimum(np.ceil((TILE_PX + 2) / scale / np.array([squeeze, 1])).astype(int), size)
     centre = rng.uniform(0, size) if centre is None else centre
     x, y = corner = np.clip(centre - span / 2, 0, size - span).astype(int)
     window = resize(picture[y : y + span[1], x : x + span[0]], scale)
+    window = cv2.resize(window, (max(round(window.shape[1] * squeeze), 1), len(window)))
     scales = window.shape[1::-1] / span
     labels = [label.moved(-corner * scales, scales) for label in photo.labels]
     return window[:TILE_PX, :TILE_PX].copy(), labels

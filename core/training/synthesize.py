@@ -23,6 +23,7 @@ from ..synthesis.labels import IGNORE, Label, Photo
 from ..synthesis.marking_scenes import MarkingScenes
 from ..synthesis.sign_faces import Face, draw_face
 from ..synthesis.sign_scenes import SignScenes
+from ..synthesis.worded_faces import draw_worded
 from ..video.photos import pictures_in
 from .datasets import Dataset, write_picture, write_settings
 from .templates import read_templates
@@ -32,10 +33,11 @@ _job: dict[str, Any] = {}
 
 
 def drawn_faces() -> list[Face]:
-    """Our own faces. Template sets lack traffic lights, and hold few fonts for speed limits."""
+    """Our own faces. Template sets lack traffic lights, and hold few fonts and wordings."""
     rng = np.random.default_rng(0)
-    counts = dict.fromkeys(SIGN_CLASSES, 1) | {"traffic_light": 60, "prohibition": 80, "stop": 4}
-    return [draw_face(rng, name) for name, count in counts.items() for _ in range(count)]
+    counts = dict.fromkeys(SIGN_CLASSES, 1) | {"traffic_light": 200, "prohibition": 40, "stop": 4}
+    faces = [draw_face(rng, name) for name, count in counts.items() for _ in range(count)]
+    return faces + [draw_worded(rng) for _ in range(330)]
 
 
 def synthesize(

@@ -8,6 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..catalogue import shipped_catalogue
 from ..classes import SIGN, class_for
 from ..errors import UserError
 from ..synthesis.sign_faces import FACE_PX, Face
@@ -28,13 +29,21 @@ def read_templates(folder: Path) -> list[Face]:
         relative = path.relative_to(folder)
         name = relative.parts[0] if len(relative.parts) > 1 else path.stem.split("--")[0]
         name = listed.get(relative.as_posix(), name)
-        typed = _MAPILLARY_NAME.fullmatch(path.stem)
-        faces.append(Face(class_for(name, SIGN) or name, _read(path), typed[1] if typed else ""))
+        faces.append(Face(class_for(name, SIGN) or name, _read(path), _type_of(path)))
     if not faces:
         raise UserError(
             f"{folder} holds no SVG or PNG file. Put each class's faces in a subfolder."
         )
     return faces
+
+
+def _type_of(path: Path) -> str:
+    """From a name such as `regulatory--stop--g1.svg`, or `de/stop--206--halt.svg`."""
+    if typed := _MAPILLARY_NAME.fullmatch(path.stem):
+        return typed[1]
+    code = "".join(path.stem.split("--")[1:2])
+    types = shipped_catalogue().types_with_code(path.parent.name.upper(), code)
+    return types[0] if len(types) == 1 else ""
 
 
 def _read(path: Path) -> np.ndarray:

@@ -116,7 +116,7 @@ def open_container(path: Path) -> Iterator[Any]:
     try:
         # A playlist that calls itself a video must not make FFmpeg open anything else.
         formats = {"format_whitelist": "mov,mpegts,avi,matroska", "protocol_whitelist": "file"}
-        with av.open(str(path.absolute()), options=formats, metadata_errors="ignore") as container:
+        with av.open(path.absolute(), options=formats) as container:
             yield container
     except av.FFmpegError as error:
         raise UserError(f"{path} is truncated, damaged or not a video. {_DAMAGED}") from error

@@ -27,7 +27,7 @@ _WITH_MARKINGS = (
     "255 256 257 262 263 267 272 273 274 277 286"
 )
 # Small tiles teach the shapes quickly; whole views then teach wide crossings.
-_SIDES_PX = (160, 256, ROWS)
+_SIDES_PX = (160, 256, ROWS, ROWS)
 
 
 def segmenter(options: Namespace, number: int) -> None:

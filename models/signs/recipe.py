@@ -15,6 +15,7 @@ import numpy as np
 
 from ...core.classes import SIGN, SIGN_CLASSES
 from ...core.recognition.crops import NOT_A_SIGN
+from ...core.recognition.pretrained import EverydayObjects
 from ...core.recognition.signs import SignFinder
 from ...core.recognition.yolo import FULL_RESOLUTION
 from ...core.synthesis.crop_scenes import CropScenes, Example, answer_for
@@ -23,12 +24,12 @@ from ...core.synthesis.sign_faces import Face
 from ...core.synthesis.sign_scenes import TILE_PX, SignScenes
 from ...core.text_tables import read_rows
 from ...core.training.datasets import Dataset
-from ...core.training.mend import answers_for_mistake, mend_signs
+from ...core.training.mend import answers_for_mistake, mend_signs, with_traffic_lights
 from ...core.training.onnx_files import export_weights
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
 from ...core.training.train_crops import CropNetwork, export_crops
-from ..rounds import run_recipe, train_classifier, train_round
+from ..rounds import LOG, run_recipe, train_classifier, train_round
 
 SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
 
@@ -38,9 +39,9 @@ def mend(options: Namespace, number: int) -> None:
     if number == 0 or file.exists():
         return
     finder = SignFinder(*(options.work / f"{name}{number - 1}.onnx" for name in ("signs", "crops")))
-    found = {}
+    teacher, found = EverydayObjects(LOG), {}
     for photo in _source_photos(options):
-        mended, mistakes = mend_signs(photo, finder, also_grey="gtsdb_de" in photo.path.parts)
+        mended, mistakes = mend_signs(with_traffic_lights(photo, teacher), finder)
         found[photo.path.relative_to(options.data).as_posix()] = [
             [[label.asset_class, label.points.round(1).tolist()] for label in labels]
             for labels in (mended.labels[len(photo.labels) :], mistakes)
@@ -70,7 +71,7 @@ def classifier(options: Namespace, number: int) -> None:
         ]
         real += [Example.cut(photo.read(), m.box, answers_for_mistake(photo, m)) for m in mistakes]
     scenes = CropScenes(real, faces, [photo for photo, _ in photos], np.random.default_rng(number))
-    network = CropNetwork(NOT_A_SIGN + 1, list(_types(faces)), before if number else None)
+    network = CropNetwork(NOT_A_SIGN + 1, list(_types(faces)), before if before.exists() else None)
     train_classifier(options, network, scenes, weights)
 
 
@@ -110,7 +111,9 @@ def _photos(options: Namespace, number: int) -> list[tuple[Photo, list[Label]]]:
 
 
 def _faces(options: Namespace) -> list[Face]:
-    return read_templates(options.data / "signs" / "templates") + drawn_faces()
+    faces = read_templates(options.data / "signs" / "templates") + drawn_faces()
+    # The French give-way template includes the plate below it, which no label does.
+    return [f for f in faces if f.asset_class != "give_way" or len(f.picture) <= f.picture.shape[1]]
 
 
 def _types(faces: list[Face]) -> dict[str, list[str]]:
@@ -139,4 +142,4 @@ def _benchmark_crops(data: Path) -> list[Example]:
 
 if __name__ == "__main__":
     steps = {"mend": mend, "detector": detector, "classifier": classifier, "export": export}
-    run_recipe(__doc__, 2, steps)
+    run_recipe(__doc__, 3, steps)
