@@ -19,6 +19,7 @@ from qgis.core import (
     QgsProviderRegistry,
     QgsVectorFileWriter,
     QgsVectorLayer,
+    QgsWkbTypes,
 )
 from qgis.PyQt.QtCore import QMetaType
 
@@ -36,9 +37,11 @@ _TYPES = {
 _GEOMETRIES = {
     None: Qgis.WkbType.NoGeometry,
     "Point": Qgis.WkbType.Point,
+    "LineString": Qgis.WkbType.LineString,
     "Polygon": Qgis.WkbType.Polygon,
 }
 _BATCH = 2000
+_UNCHECKED = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
 
 
 def fields_of(layout: schema.Layout) -> QgsFields:
@@ -52,6 +55,11 @@ def geometry_of(layout: schema.Layout) -> Qgis.WkbType:
     return _GEOMETRIES[layout.geometry]
 
 
+def file_of(layer: Any) -> Path | None:
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return Path(parts["path"]).absolute() if parts.get("path") else None
+
+
 def export_source(
     source: Any, path: Path, context: QgsProcessingContext, cancelled: Callable[[], bool]
 ) -> None:
@@ -60,14 +68,15 @@ def export_source(
     options.driverName = "GPKG"
     # A layer's own `fid` field may repeat, so it must not become the key.
     options.layerOptions = ["FID=engine_row", "SPATIAL_INDEX=NO"]
+    # The engine reads neither curves nor measures.
+    shape = QgsWkbTypes.linearType(QgsWkbTypes.flatType(source.wkbType()))
     writer = QgsVectorFileWriter.create(
-        str(path), source.fields(), source.wkbType(), WGS84, context.transformContext(), options
+        str(path), source.fields(), shape, WGS84, context.transformContext(), options
     )
     if writer.hasError():
         raise UserError(f"{source.sourceName()} cannot be passed on: {writer.errorMessage()}")
     request = QgsFeatureRequest().setDestinationCrs(WGS84, context.transformContext())
-    unchecked = QgsProcessingFeatureSource.Flag.FlagSkipGeometryValidityChecks
-    if not _copy(source.getFeatures(request, unchecked), writer, cancelled):
+    if not _copy(source.getFeatures(request, _UNCHECKED), writer, cancelled):
         raise Cancelled
 
 
@@ -91,6 +100,31 @@ def fill_sink(
 
     request = QgsFeatureRequest().setDestinationCrs(crs, context.transformContext())
     return _copy(map(without_key, layer.getFeatures(request)), sink, cancelled)
+
+
+def joined_fields(source: Any, layout: schema.Layout) -> QgsFields:
+    """A source's fields and then the layout's, which replace any of the same name."""
+    fields, added = QgsFields(), fields_of(layout)
+    for field in (*(f for f in source.fields() if added.lookupField(f.name()) < 0), *added):
+        fields.append(field)
+    return fields
+
+
+def fill_joined(
+    path: Path, layout: schema.Layout, sink: Any, source: Any, cancelled: Callable[[], bool]
+) -> bool:
+    """Each feature of the source, as it is, with the engine's row for it."""
+    layer, fields = QgsVectorLayer(str(path), layout.name, "ogr"), joined_fields(source, layout)
+    kept = [source.fields().indexOf(name) for name in fields.names()[: -len(layout.fields)]]
+    rows = layer.getFeatures()
+
+    def joined(feature: QgsFeature) -> QgsFeature:
+        own = feature.attributes()
+        feature.setFields(fields, False)
+        feature.setAttributes([own[index] for index in kept] + next(rows).attributes()[1:])
+        return feature
+
+    return _copy(map(joined, source.getFeatures(QgsFeatureRequest(), _UNCHECKED)), sink, cancelled)
 
 
 def _copy(features: Any, sink: Any, cancelled: Callable[[], bool]) -> bool:

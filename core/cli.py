@@ -4,13 +4,14 @@ from __future__ import annotations
 
 import argparse
 import sys
+import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from .camera.settings import presets
 from .errors import UserError
-from .files import check_writable, replacing
-from .inventory.store import set_aside_if_edited
+from .files import check_writable
+from .inventory.replacing import put_in_place
 from .jobs import mapping
 from .locations import plugin_version
 from .progress import Progress
@@ -36,10 +37,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if output.suffix.lower() != ".gpkg":
             raise UserError(f"{output} is not a GeoPackage name. End it with .gpkg.")
         check_writable(output)
-        with bar, replacing(output) as draft:
-            options.job(values | {"OUTPUT": draft}, Progress(listener))
-            if copy := set_aside_if_edited(output):
-                listener("warning", f"The earlier {output.name} was kept as {copy}.")
+        with bar, tempfile.TemporaryDirectory() as scratch:
+            draft = Path(scratch) / output.name
+            options.job(values | {"OUTPUT": draft, "OUTPUT_TARGET": output}, Progress(listener))
+            put_in_place(draft, output, Progress(listener))
     except KeyboardInterrupt:
         return 130
     except Exception as error:
@@ -78,10 +79,16 @@ def _parser() -> argparse.ArgumentParser:
             f"--{name}-spacing",
             type=_positive,
             metavar="METRES",
-            help="between frames; about 3 if not given",
+            help="between frames; 3 to 8 if not given",
         )
     add("--sign-model", metavar="FILE", help="your own .onnx or .pt model")
     add("--marking-model", metavar="FILE", help="your own .onnx or .pt model")
+    add("--type-model", metavar="FILE", help="your own classifier of sign types")
+    add(
+        "--country", metavar="CODE", help="such as IT, DE, FR or US; gives national codes and units"
+    )
+    add("--catalogue", metavar="FILE.csv", help="your additions to the catalogue of sign types")
+    add("--scheduler", metavar="ADDRESS", help="of a Dask cluster that sees the same paths")
     add("--crs", help="of the result; EPSG:4326 if not given")
     update = commands.add_parser("update", help="merge a new survey into an inventory")
     update.set_defaults(job=mapping.update)

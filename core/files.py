@@ -35,6 +35,9 @@ def publish(draft: Path, target: Path) -> None:
             raise
     try:
         check_writable(target)
+        # Replacing a database under a program that has it open would corrupt the new one.
+        if Path(f"{target}-wal").exists():
+            raise UserError(f"{target} is open.")
         if target.is_dir():
             target.rmdir()
         beside.replace(target)
@@ -51,9 +54,6 @@ def check_writable(target: Path) -> None:
             raise UserError(f"{target} is a folder that is not empty. Choose a new name.")
         if target.is_file():
             target.open("ab").close()
-    # Replacing a database under a program that has it open would corrupt the new one.
-    if Path(f"{target}-wal").exists():
-        raise UserError(f"{target} is open in QGIS. Remove its layers, or choose another name.")
 
 
 @contextmanager

@@ -32,14 +32,34 @@ class Plane:
         here, ahead = self.to_degrees(xy_m), self.to_degrees(xy_m + np.array([0, 10]))
         return np.asarray(_ELLIPSOID.inv(*here.T, *ahead.T)[0])
 
+    def line(self, xy_m: np.ndarray) -> shapely.LineString:
+        points = self.to_degrees(xy_m)
+        points[:, 0] = np.unwrap(points[:, 0], period=360)  # stays whole across the antimeridian
+        return shapely.LineString(points)
+
     def polygon(self, ring_m: np.ndarray) -> shapely.Polygon:
-        ring = self.to_degrees(ring_m)
-        ring[:, 0] = np.unwrap(ring[:, 0], period=360)  # stays whole across the antimeridian
-        return shapely.Polygon(ring)
+        return shapely.Polygon(self.line(ring_m))
 
 
 def distances_m(a_lon_lat: np.ndarray, b_lon_lat: np.ndarray) -> np.ndarray:
     return np.asarray(_ELLIPSOID.inv(*a_lon_lat.T, *b_lon_lat.T)[2])
+
+
+def line_lengths_m(geometries: np.ndarray) -> np.ndarray:
+    """On the ellipsoid. Zero for anything but lines."""
+    parts, owners = shapely.get_parts(geometries, return_index=True)
+    points, part_of = shapely.get_coordinates(parts, return_index=True)
+    within = (np.diff(part_of) == 0) & (shapely.get_dimensions(parts)[part_of[1:]] == 1)
+    steps_m = distances_m(points[:-1], points[1:]) * within
+    return np.bincount(owners[part_of[1:]], steps_m, len(geometries))
+
+
+def earth_centred_m(lon_lat: np.ndarray) -> np.ndarray:
+    """Points in space, between which short distances are true anywhere on Earth."""
+    lon, lat = np.radians(lon_lat).T
+    radius_m = _ELLIPSOID.a / np.sqrt(1 - _ELLIPSOID.es * np.sin(lat) ** 2)
+    directions = np.c_[np.cos(lat) * np.cos(lon), np.cos(lat) * np.sin(lon), np.sin(lat)]
+    return directions * radius_m[:, None] * (1, 1, 1 - _ELLIPSOID.es)
 
 
 def turn_deg(angle_deg: np.ndarray | float) -> np.ndarray:

@@ -22,6 +22,18 @@ def cache_folder() -> Path:
     return Path(base or Path.home() / ".cache") / "road-asset-mapper"
 
 
+def work_folder() -> Path:
+    """Holds the results of earlier runs, so that none is computed twice."""
+    return Path(os.environ.get("ROAD_ASSET_MAPPER_WORK") or cache_folder() / "work")
+
+
+def core_count() -> int:
+    allowed = getattr(os, "sched_getaffinity", None)
+    cores = len(allowed(0)) if allowed else os.cpu_count() or 1
+    # Beyond this, Python's own lock is the limit, and each further thread only takes memory.
+    return int(os.environ.get("ROAD_ASSET_MAPPER_THREADS") or min(cores, 8))
+
+
 def plugin_version() -> str:
     metadata = configparser.ConfigParser()
     metadata.read(ROOT / "metadata.txt", encoding="utf-8")

@@ -35,5 +35,12 @@ class Progress:
             yield item
             self.advance(done / max(total, done))
 
+    @staticmethod
+    def into(texts: list[str]) -> Progress:
+        """A reporter that only collects the messages."""
+        return Progress(
+            lambda event, value: texts.append(value) if isinstance(value, str) else None
+        )
+
     def _overall(self, share: float) -> float:
         return self.start + (self.end - self.start) * share

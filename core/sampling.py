@@ -15,16 +15,19 @@ from .progress import Progress
 from .schema import FRAMES
 from .tables import GEOMETRY, Table, groups
 from .trajectory import Trajectory, stretches
-from .video.clip import is_video, open_clip
+from .video.clip import open_clip
+from .video.container import is_video
 from .video.photos import upright_size
 
 # Close enough for five views of a sign, and for a rear camera to see most of an arrow at once.
 DEFAULT_SPACING_M = 3.0
+# Above 1080p at 48 fps, reaching a frame between two key frames costs more than looking at it.
+_HEAVY_PIXELS_PER_S, _HEAVY_SPACING_M = 1e8, 6.5
 
 
 @dataclass(frozen=True)
 class Spacing:
-    """By default, about every 3 m, on key frames where one is near: they decode fastest."""
+    """By default, every 3 to 8 m, on key frames where one is near: they decode fastest."""
 
     metres: float | None = None  # exact frames at this distance
     seconds: float | None = None  # or at this interval
@@ -124,7 +127,9 @@ def _report_gap(ends: Table, gap_m: float, progress: Progress) -> None:
     )
 
 
-def _wanted_times(path: Trajectory, spacing: Spacing, anchors_s: np.ndarray) -> np.ndarray:
+def _wanted_times(
+    path: Trajectory, spacing: Spacing, anchors_s: np.ndarray, usual_m: float
+) -> np.ndarray:
     """Evenly spaced times; by default, anchors that are far enough apart and even steps between."""
     if spacing.seconds:
         return np.arange(path.times_s[0], path.times_s[-1], spacing.seconds)
@@ -139,7 +144,7 @@ def _wanted_times(path: Trajectory, spacing: Spacing, anchors_s: np.ndarray) -> 
     wanted, last_m = [anchors_s[:1]], 0.0
     for time_s, at_m in zip(anchors_s, path.distance_at(anchors_s), strict=True):
         if at_m - last_m >= 0.7 * DEFAULT_SPACING_M:
-            steps = int(np.ceil((at_m - last_m) / DEFAULT_SPACING_M - 0.25))
+            steps = int(np.ceil((at_m - last_m) / usual_m - 0.25))
             wanted += [times_at(np.linspace(last_m, at_m, steps + 1)[1:-1]), np.array([time_s])]
             last_m = at_m
     return np.concatenate(wanted)
@@ -163,7 +168,10 @@ def _video_frames(fixes: Table, fix_s: np.ndarray, path: Trajectory, spacing: Sp
             [np.interp(c.times_s[c.keys], own, real) if c else [] for _, c, own, real in clocks]
         )
     )
-    waiting_s = _wanted_times(path, spacing, keys_s[(keys_s > fix_s[0]) & (keys_s < fix_s[-1])])
+    heavy = any(clip and clip.pixels_per_s > _HEAVY_PIXELS_PER_S for _, clip, _, _ in clocks)
+    anchors_s = keys_s[(keys_s > fix_s[0]) & (keys_s < fix_s[-1])]
+    usual_m = _HEAVY_SPACING_M if heavy else DEFAULT_SPACING_M
+    waiting_s = _wanted_times(path, spacing, anchors_s, usual_m)
     parts = []
     for source, clip, own_s, real_s in clocks:
         video_s = np.interp(waiting_s, real_s, own_s, left=np.nan, right=np.nan)

@@ -11,8 +11,16 @@ from dataclasses import dataclass
 FORMAT_VERSION = 1
 
 TEXT, INTEGER, REAL, TIME = "text", "integer", "real", "time"
+BOX = ("x_min", "y_min", "x_max", "y_max")
 FRONT, REAR = "front", "rear"
-UNREVIEWED = "unreviewed"
+UNREVIEWED, CONFIRMED, CORRECTED, ADDED, REJECTED = REVIEW_STATES = (
+    "unreviewed",
+    "confirmed",
+    "corrected",
+    "added",
+    "rejected",
+)
+UNKNOWN_TYPE, UNREAD, BY_HAND = "unknown", "unread", "manual"
 
 
 @dataclass(frozen=True)
@@ -43,27 +51,34 @@ _ASSET_ID = Field("asset_id", INTEGER, "Unique across signs, markings and unloca
 _KIND = Field("kind", TEXT, "`sign` or `marking`")
 _CLASS = Field("class", TEXT, "The class of sign or marking")
 _TYPE = Field("type", TEXT, "Mapillary's name for the sign, or `unknown`")
+_TYPE_SCORE = Field("type_score", REAL, "The chance that the type is right, 0 to 1")
 _LEGEND = Field("legend", TEXT, "What varies on the face, such as `50`")
 _SCORE = Field("score", REAL, "Confidence, 0 to 1")
 _ERROR = Field("error_m", REAL, "Radius that holds the true position 95% of the time")
 _VIEWS = Field("views", INTEGER, "Detections behind the record")
 _MOUNT = Field("mount", TEXT, "The camera angles and height that were used, as JSON")
+_REVIEW = Field("review", TEXT, "`unreviewed`, `confirmed`, `corrected`, `added` or `rejected`")
+_SCREENING = Field(
+    "screening", REAL, "Condition screening, 0 to 1: inspect the lowest first. Not a measurement"
+)
 _RECORD = (
     _VIEWS,
     Field("passes", INTEGER, "Separate passes on which it was seen"),
-    Field("review", TEXT, "`unreviewed` until a person changes it"),
+    _REVIEW,
     Field("status", TEXT, "After an update: `new`, `seen`, `changed`, `not_seen`, `not_driven`"),
     Field("change", TEXT, "What the last update saw instead"),
     Field("as_mapped", TEXT, "Class and position as mapped, to tell people's edits apart"),
 )
+_ROTATE = Field("rotate_deg", INTEGER, "Extra turn that makes that frame upright")
+_OUTLINE = Field("outline", TEXT, "Box or outline in that frame, as WKT in pixels")
 _BEST_VIEW = (
     Field("det_id", INTEGER, "The detection that shows it best"),
     Field("frame_id", INTEGER, "The frame of that detection"),
     _SOURCE,
     _VIDEO_S,
     _UTC,
-    Field("rotate_deg", INTEGER, "Extra turn that makes that frame upright"),
-    Field("outline", TEXT, "Box or outline in that frame, as WKT in pixels"),
+    _ROTATE,
+    _OUTLINE,
 )
 
 TRACK = Layout(
@@ -96,11 +111,8 @@ DETECTIONS = Layout(
     "Each sighting of a sign or marking in one frame.",
     (
         Field("det_id", INTEGER, "Identifies a detection"),
-        *(_FRAME_ID, _KIND, _CLASS, _TYPE, _LEGEND, _SCORE),
-        *(
-            Field(name, REAL, "The box, in pixels of the upright picture")
-            for name in ("x_min", "y_min", "x_max", "y_max")
-        ),
+        *(_FRAME_ID, _KIND, _CLASS, _TYPE, _TYPE_SCORE, _LEGEND, _SCORE),
+        *(Field(name, REAL, "The box, in pixels of the upright picture") for name in BOX),
         Field("outline", TEXT, "A marking's outline, as WKT in the same pixels"),
         _MOUNT,
         Field("asset_id", INTEGER, "The record that it became part of, once georeferenced"),
@@ -113,17 +125,30 @@ SIGNS = Layout(
     (
         _ASSET_ID,
         Field("support_id", INTEGER, "The post or gantry that carries it"),
-        *(_CLASS, _TYPE),
-        Field("code", TEXT, "National code; left empty for the agency to fill"),
-        *(_LEGEND, _SCORE),
+        *(_CLASS, _TYPE, _TYPE_SCORE),
+        Field("name", TEXT, "The type in plain words"),
+        Field("code", TEXT, "National code, if a country was given and the catalogue has one"),
+        _LEGEND,
+        Field("legend_by", TEXT, "`type`, `ocr`, `manual`, or `unread` where one is missing"),
+        Field("plate", TEXT, "The words on the plates below it"),
+        Field("qualifies", INTEGER, "For a plate: the `asset_id` of the sign above it"),
+        Field("rule", TEXT, "What it means, as a sentence"),
+        Field("rule_key", TEXT, "The same as an OpenStreetMap key, such as `maxspeed`"),
+        Field("rule_value", TEXT, "That key's value"),
+        Field("applies_to", REAL, "Heading of the traffic that it addresses"),
+        _SCORE,
         Field("facing", REAL, "Where the face points, clockwise from north"),
-        Field("facing_by", TEXT, "`shape` (from foreshortening) or `travel` (against the traffic)"),
+        Field("facing_by", TEXT, "`shape` (foreshortening), `travel` (against it) or `manual`"),
         Field("side", TEXT, "`left`, `right` or `overhead`, for the driver whom it faces"),
         Field("height_m", REAL, "Of the panel's centre above the road"),
         Field("panel_w_m", REAL, "Panel width"),
         Field("panel_h_m", REAL, "Panel height"),
         _ERROR,
-        Field("method", TEXT, "`triangulation`, or `size` where apparent size decided the range"),
+        Field("method", TEXT, "`triangulation`, `size` (apparent size decided) or `manual`"),
+        _SCREENING,
+        Field("scr_colour", REAL, "Screening: colour left, from 1 (fresh) to 0 (faded)"),
+        Field("scr_clear", REAL, "Screening: share of the face that nothing hides"),
+        Field("scr_lean", REAL, "Screening: degrees by which the post leans, as seen"),
         *_RECORD,
         *_BEST_VIEW,
     ),
@@ -145,6 +170,7 @@ MARKINGS = Layout(
         ),
         Field("area_m2", REAL, "Area within the outline"),
         _ERROR,
+        _SCREENING,
         *_RECORD,
         *_BEST_VIEW,
     ),
@@ -154,12 +180,135 @@ UNLOCATED = Layout(
     "Point",
     "What was seen but could not be placed, at a rough position.",
     (
-        *(_ASSET_ID, _KIND, _CLASS, _TYPE, _SCORE),
+        *(_ASSET_ID, _KIND, _CLASS, _TYPE, _LEGEND, _SCORE),
         Field("reason", TEXT, "Why it could not be placed"),
-        _VIEWS,
+        *(_VIEWS, _REVIEW),
         *_BEST_VIEW,
     ),
 )
 
 ASSET_LAYOUTS = (SIGNS, MARKINGS, UNLOCATED)
 LAYOUTS = {layout.name: layout for layout in (TRACK, FRAMES, DETECTIONS, SUPPORTS, *ASSET_LAYOUTS)}
+LAYER_OF_KIND = {"sign": "signs", "marking": "markings"}
+
+# Layers that algorithms derive from an inventory.
+_TRUTH_ROW = Field("truth_row", INTEGER, "Row of the ground truth, from 1")
+_RECORD_ROW = Field("record_row", INTEGER, "Row of the inventory layer, from 1")
+_TRUE_CLASS = Field("true_class", TEXT, "The class in the ground truth")
+_SEGMENT_ID = Field("segment_id", INTEGER, "Identifies a segment")
+_LENGTH = Field("length_m", REAL, "Length")
+MATCHED = Layout(
+    "matched",
+    "LineString",
+    "A line from each record to the true asset that it matches.",
+    (
+        *(_ASSET_ID, _RECORD_ROW, _TRUTH_ROW, _CLASS, _TRUE_CLASS),
+        Field("class_ok", INTEGER, "1 if the class is right"),
+        Field("error_m", REAL, "Distance between the two"),
+        Field("facing_off", REAL, "Degrees between their facings"),
+    ),
+)
+MISSED = Layout(
+    "missed",
+    "Point",
+    "True assets without a record.",
+    (_TRUTH_ROW, _TRUE_CLASS, Field("reason", TEXT, "`missed`, `merged` or `wrong_facing`")),
+)
+FALSE = Layout(
+    "false",
+    "Point",
+    "Records without a true asset of their own.",
+    (
+        *(_ASSET_ID, _RECORD_ROW, _CLASS),
+        Field("reason", TEXT, "`false`, `duplicate` or `wrong_facing`"),
+    ),
+)
+SEGMENTS = Layout(
+    "segments",
+    "LineString",
+    "Stretches of road for a field crew to survey.",
+    (
+        _SEGMENT_ID,
+        Field("stratum", TEXT, "The group of roads that it was drawn from"),
+        _LENGTH,
+        Field("stands_for", REAL, "Metres of that group for each metre sampled"),
+    ),
+)
+ON_ROAD = Layout(
+    "on_road",
+    None,
+    "The assets, each with its place on the nearest road.",
+    (
+        Field("road_id", TEXT, "The road's id; empty if none is near enough"),
+        Field("chainage_m", REAL, "Distance along that road"),
+        Field("road_side", TEXT, "`left` or `right`, looking the way the chainage rises"),
+        Field("offset_m", REAL, "Distance from the road's line"),
+    ),
+)
+SPEED_LIMITS = Layout(
+    "speed_limits",
+    "LineString",
+    "Stretches of the driven route, each with the signed limit for the direction driven.",
+    (
+        Field("limit", INTEGER, "The speed limit; empty where no sign sets one"),
+        Field("unit", TEXT, "`km/h` or `mph`, if a country was given"),
+        Field("state", TEXT, "`signed`, `conditional`, `ended`, `unread` or `unknown`"),
+        Field("asset_id", INTEGER, "The sign at which the stretch begins"),
+        Field("ends_by", TEXT, "`sign`, `turn`, `distance`, `gap` or `end`"),
+        *(_LENGTH, _DRIVE),
+    ),
+)
+LIKENESSES = Layout(
+    "likenesses",
+    "Point",
+    "Signs that look like the examples, or fit the description.",
+    (
+        _ASSET_ID,
+        Field("own_type", TEXT, "The type that it looks like"),
+        Field("likeness", REAL, "About 1 for a sign as alike as the examples are to each other"),
+        *(_CLASS, _TYPE, _SOURCE, _VIDEO_S, _ROTATE, _OUTLINE),
+    ),
+)
+_SIDE = Field("side", TEXT, "`left` or `right`, looking the way the line is drawn")
+_SHOWN_IN = (_SOURCE, _VIDEO_S, _ROTATE, _OUTLINE)
+PARKING = Layout(
+    "parking",
+    "LineString",
+    "Evidence that parking is regulated, for each side of each segment. It is not the legal rule.",
+    (
+        _SEGMENT_ID,
+        Field("road_id", TEXT, "From the road layer"),
+        _SIDE,
+        Field("state", TEXT, "`evidence`, `no_evidence`, or `not_seen` by any frame"),
+        Field("score", REAL, "The highest of the weighted cues; empty if not seen"),
+        Field("cue", TEXT, "The cue that decided: `sign`, `meter` or `kerb`"),
+        Field("finding", TEXT, "What that cue found, such as `no_parking` or `yellow`"),
+        Field("sign", REAL, "Best score of a parking or no-parking sign"),
+        Field("meter", REAL, "Best score of a parking meter; empty if that cue was not run"),
+        Field("kerb", REAL, "Best score of kerb paint; empty if not run or no kerb was seen"),
+        Field("not_run", TEXT, "The cues that were not run"),
+        Field("views", INTEGER, "Frames that show this side of the segment"),
+        *(_LENGTH, *_SHOWN_IN),
+    ),
+)
+KERBS = Layout(
+    "kerbs",
+    "LineString",
+    "Stretches of kerb, by colour.",
+    (
+        Field("colour", TEXT, "`red`, `yellow`, `green`, `white`, `grey` or `unknown`"),
+        Field("score", REAL, "Share of the kerb's pixels that have that colour"),
+        Field("views", INTEGER, "Frames that it was read in"),
+        *(_LENGTH, *_SHOWN_IN),
+    ),
+)
+METERS = Layout(
+    "meters",
+    "Point",
+    "Parking meters that were seen in several frames, at a believable height.",
+    (_SCORE, Field("top_m", REAL, "Height of its top above the road"), _ERROR, _VIEWS, *_SHOWN_IN),
+)
+DERIVED_LAYOUTS = (
+    *(MATCHED, MISSED, FALSE, SEGMENTS, ON_ROAD),
+    *(SPEED_LIMITS, LIKENESSES, PARKING, KERBS, METERS),
+)

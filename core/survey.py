@@ -6,24 +6,31 @@ import uuid
 from dataclasses import asdict, dataclass, field
 from datetime import UTC, datetime
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 
-from .camera.mount import Camera
+from .camera.choose import choose_lens, mounted, upright_turns
 from .camera.settings import Settings
+from .describing.describe import describe_inventory
 from .errors import UserError
 from .geodesy import WGS84, reproject
-from .inventory.coverage import camera_records
+from .inventory import store
+from .inventory.cameras import camera_record
+from .inventory.evidence import evidence
 from .inventory.write import write_inventory
-from .locating.georeference import georeference
+from .locating.georeference import DEFAULT_CEP_M, georeference
 from .locating.records import Assets
+from .locating.rig import Correction
 from .locations import plugin_version
 from .progress import Progress
-from .recognition.detect import Recogniser, detect
+from .recognition.detect import Detected, detect
+from .recognition.recogniser import Models
 from .sampling import Spacing, sample_frames
 from .schema import DETECTIONS, FRAMES, TRACK
 from .tables import GEOMETRY, Table
 from .telemetry.track import import_track
+from .work.pool import Work
 
 
 @dataclass(frozen=True)
@@ -40,11 +47,10 @@ class Survey:
     cameras: list[CameraInput]
     gps: Path | None = None
     crs: str = WGS84
-    sign_model: Path | None = None
-    marking_model: Path | None = None
+    models: Models = field(default_factory=Models)
 
 
-def map_survey(survey: Survey, output: Path, progress: Progress = Progress()) -> Assets:
+def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = Progress()) -> None:
     """`output` is a new file. Callers move it into place once it is whole."""
     if not survey.cameras:
         raise UserError("There is nothing to map. Choose front footage, rear footage or both.")
@@ -55,31 +61,48 @@ def map_survey(survey: Survey, output: Path, progress: Progress = Progress()) ->
             messages.append(f"{event}: {value}")
         progress.listener(event, value)
 
-    logged = Progress(listener, progress.start, progress.end)
-    # Everything that can be refused is read before the long step begins.
-    recogniser = Recogniser(survey.sign_model, survey.marking_model)
-    tracks, samples = _read_footage(survey, logged.part(0, 0.05))
-    ends = np.cumsum([0, *map(len, samples)]) / sum(map(len, samples)) * 0.82 + 0.05
-    used: dict[int, Camera] = {}
+    logged, catalogue = Progress(listener, progress.start, progress.end), survey.models.catalogue
+    survey.models.load()  # everything that can be refused is read before the long step begins
+    tracks, samples = _read_footage(survey, logged.part(0, 0.03))
+    ends = np.cumsum([0, *map(len, samples)]) / sum(map(len, samples)) * 0.77 + 0.03
     parts = [
-        detect(frames, camera.settings, recogniser, logged.part(*ends[i : i + 2]), used)
+        detect(frames, camera.settings, survey.models, work, logged.part(*ends[i : i + 2]))
         for i, (camera, frames) in enumerate(zip(survey.cameras, samples, strict=True))
     ]
     track, frames = Table.joined(TRACK, tracks), Table.joined(FRAMES, samples)
-    detections = Table.joined(DETECTIONS, parts)
+    detections = Table.joined(DETECTIONS, [part.detections for part in parts])
     detections["det_id"][:] = np.arange(1, len(detections) + 1)
     cameras = {camera.name: camera.settings for camera in survey.cameras}
-    assets = georeference(frames, detections, cameras, logged.part(0.87, 0.9))
+    assets = georeference(frames, detections, cameras, logged.part(0.8, 0.84), catalogue)
+    keys = {frame_id: key for part in parts for frame_id, key in part.keys.items()}
+    pictures = evidence(frames, assets, keys, work, logged.part(0.84, 0.93))
     settings = {
         "plugin_version": plugin_version(),
         "mapped_utc": datetime.now(UTC).isoformat(timespec="seconds"),
         "survey": asdict(survey),
         "surveys": [uuid.uuid4().hex],
-        "cameras": camera_records(used),
-        "messages": messages,
+        "cameras": _camera_records(survey, frames, parts, assets),
     }
-    write_inventory(output, track, frames, assets, survey.crs, settings, logged.part(0.9, 1))
-    return assets
+    write_inventory(output, track, frames, assets, pictures, survey.crs, settings)
+    describe_inventory(output, survey.models, work, logged.part(0.93, 1))
+    store.add_settings(output, {"messages": messages})
+
+
+def _camera_records(
+    survey: Survey, frames: Table, parts: list[Detected], assets: Assets
+) -> dict[str, Any]:
+    records = {}
+    for given, part in zip(survey.cameras, parts, strict=True):
+        for drive, mount in part.mounts.items():
+            first = frames.row(int(np.argmax(frames["drive"] == drive)))
+            size = [int(first["width"]), int(first["height"])][
+                :: (-1) ** (upright_turns(mount) % 2)
+            ]
+            measured = mounted(choose_lens(given.settings, first["source"], *size).lens, mount)
+            camera, correction = assets.cameras.get(drive, (measured, Correction()))
+            cep_m = given.settings.get("gps_cep_m", DEFAULT_CEP_M)
+            records[f"{drive:.0f}"] = camera_record(camera, correction, mount, cep_m)
+    return records
 
 
 def _read_footage(survey: Survey, progress: Progress) -> tuple[list[Table], list[Table]]:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass
@@ -47,7 +48,8 @@ class Table:
         table = Table.of(layout, len(rows), {})
         for index, row in enumerate(rows):
             for name in row.keys() & table.columns.keys():
-                table[name][index] = row[name]
+                if row[name] is not None:
+                    table[name][index] = row[name]
         return table
 
     @staticmethod
@@ -66,6 +68,17 @@ class Table:
 
     def row(self, index: int) -> dict[str, Any]:
         return {name: column[index] for name, column in self.columns.items()}
+
+    def stored_rows(self, crs: str) -> list[dict[str, Any]]:
+        """Rows as plain values, in the form in which `inventory.editing` writes them."""
+        columns: dict[str, list[Any]] = {}
+        for field in self.layout.fields:
+            store: Any = {TEXT: str, REAL: float, INTEGER: int, TIME: _stored_time}[field.type]
+            values = self[field.name].tolist()
+            columns[field.name] = [None if v != v or v == "" else store(v) for v in values]
+        if self.layout.geometry:
+            columns["geom"] = list(map(to_shape, reproject(self[GEOMETRY], WGS84, crs)))
+        return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
 
     @property
     def lon_lat(self) -> np.ndarray:
@@ -89,6 +102,14 @@ class Table:
                 )
 
 
+def to_shape(geometry: Any) -> list[Any]:
+    return list(json.loads(shapely.to_geojson(geometry))["coordinates"])
+
+
+def _stored_time(utc_s: float) -> str:
+    return f"{np.datetime64(round(utc_s * 1000), 'ms')}Z"
+
+
 def positions(geometries: np.ndarray) -> np.ndarray:
     """One point for each geometry: the centre of its convex hull. NaN where there is none."""
     centres = shapely.centroid(shapely.convex_hull(geometries))
@@ -104,10 +125,14 @@ def groups(keys: np.ndarray) -> list[np.ndarray]:
     return np.split(np.argsort(numbers, kind="stable"), np.cumsum(counts))[:-1]
 
 
-def read_layer(path: Path, layer: str | None = None) -> tuple[dict[str, np.ndarray], np.ndarray]:
+def read_layer(
+    path: Path, layer: str | None = None, where: str | None = None
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
     """A layer's columns as they are stored, and its geometries."""
     try:
-        meta, fids, wkb, values = raw.read(path, layer, datetime_as_string=True, return_fids=True)
+        meta, fids, wkb, values = raw.read(
+            path, layer, where=where, datetime_as_string=True, return_fids=True
+        )
     except (DataSourceError, DataLayerError) as error:
         wanted = f"a `{layer}` layer" if layer else "a layer"
         raise UserError(f"{path} cannot be read as {wanted}. Check the file. ({error})") from error
@@ -117,34 +142,63 @@ def read_layer(path: Path, layer: str | None = None) -> tuple[dict[str, np.ndarr
     return {"fid": fids, **dict(zip(meta["fields"], values, strict=True))}, geometries
 
 
-def read_table(path: Path, layout: Layout, layer: str | None = None) -> Table:
+def read_table(
+    path: Path, layout: Layout, layer: str | None = None, where: str | None = None
+) -> Table:
     """Columns are matched whatever their letter case, and converted to the declared types."""
-    stored, geometries = read_layer(path, layer)
-    stored = {column_key(name): column for name, column in stored.items()}
+    stored, geometries = _keyed(path, f"{layout.name} table", layer, where)
     values = {
-        field.name: _converted(stored[field.name], field, layout)
+        field.name: converted(stored[field.name], field, f"{layout.name} table")
         for field in layout.fields
         if field.name in stored
     }
-    if shapely.is_missing(geometries).all():
-        for names in (("lon", "lat"), ("longitude", "latitude")):
-            if all(name in stored for name in names):
-                x, y = (_converted(stored[n], Field(n, REAL, ""), layout) for n in names)
-                geometries = shapely.points(x, y)
     return Table.of(layout, len(geometries), {GEOMETRY: geometries, **values})
 
 
+def read_user_layer(path: Path, title: str) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    """A layer with any fields, by their keys, whose features must have places on Earth."""
+    columns, geometries = _keyed(path, title)
+    bounds = shapely.bounds(geometries)
+    if len(bounds) and np.isnan(bounds).all():
+        raise UserError(
+            f"The {title} has no positions. Load it with a geometry, or give it `lon` and `lat` "
+            "fields in WGS 84."
+        )
+    if (np.abs(bounds) > (360, 90, 360, 90)).any():
+        raise UserError(
+            f"The {title} has no CRS, or a wrong one: its positions are not on Earth. Set the CRS "
+            "in the layer's properties."
+        )
+    return columns, geometries
+
+
+def _keyed(
+    path: Path, title: str, layer: str | None = None, where: str | None = None
+) -> tuple[dict[str, np.ndarray], np.ndarray]:
+    stored, geometries = read_layer(path, layer, where)
+    stored = {column_key(name): column for name, column in stored.items()}
+    if shapely.is_missing(geometries).all():
+        for names in (("lon", "lat"), ("longitude", "latitude")):
+            if all(name in stored for name in names):
+                x, y = (np.array(converted(stored[n], Field(n, REAL, ""), title)) for n in names)
+                geometries = shapely.points(x, y)
+                geometries[np.isnan(x + y)] = None
+    return stored, geometries
+
+
 def as_texts(column: np.ndarray) -> list[str]:
-    return ["" if v is None or v != v else str(v).strip() for v in column.tolist()]
+    """Whole numbers lose the ".0" that they get in a column with gaps."""
+    texts = ["" if v is None or v != v else str(v).strip() for v in column.tolist()]
+    return [text.removesuffix(".0") for text in texts] if column.dtype.kind == "f" else texts
 
 
-def _converted(column: np.ndarray, field: Field, layout: Layout) -> Any:
+def converted(column: np.ndarray, field: Field, title: str) -> Any:
     if field.type in (INTEGER, REAL) and column.dtype.kind in "iuf":
         return column
     texts = as_texts(column)
     if field.type == TEXT:
         return texts
-    problem = f"in `{field.name}` of the {layout.name} table"
+    problem = f"in `{field.name}` of the {title}"
     if field.type == TIME:
         try:
             return parse_times(texts)

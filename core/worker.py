@@ -50,8 +50,12 @@ def explain(error: Exception) -> str:
         return str(error)
     if isinstance(error, MemoryError):
         return "The computer ran out of memory. Close other programs, or map less at a time."
-    if isinstance(error, OSError) and error.errno == errno.ENOSPC:
-        return "The disk is full. Free some space, in the temporary folder too, and run again."
+    # SQLite and GDAL report this in words only.
+    if getattr(error, "errno", 0) == errno.ENOSPC or "disk is full" in str(error):
+        return (
+            "The disk is full. Free some space, in the temporary folder too, and run again: "
+            "mapping goes on where it stopped."
+        )
     if isinstance(error, OSError) and error.filename:
         return (
             f"{error.filename} cannot be used ({error.strerror}). Check the file and its access "

@@ -56,7 +56,10 @@ def train_classifier(
     network: CropNetwork,
     scenes: Callable[[Rng], Example],
     weights: Path,
+    before: Path,
 ) -> None:
+    if before.exists():
+        network.take_over(before, scenes)
     draft = weights.with_suffix(".part")
     fit_crops(network, scenes, draft, _schedule(options, 0.001), LOG)
     draft.rename(weights)

@@ -13,6 +13,7 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
+    QgsProcessingUtils,
     QgsVariantUtils,
 )
 from qgis.PyQt.QtGui import QIcon
@@ -30,7 +31,13 @@ from ..ui.translation import tr
 from .loading import style_on_completion
 
 Values = dict[str, Any]
-SURVEY, STEPS, TRAINING = "survey", "steps", "training"
+SURVEY, STEPS, ACCEPTANCE, MEANING, TRAINING = (
+    "survey",
+    "steps",
+    "acceptance",
+    "meaning",
+    "training",
+)
 
 
 class EngineAlgorithm(QgsProcessingAlgorithm):
@@ -39,6 +46,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     JOB: str  # a function in core.jobs
     SINKS: dict[str, Layout] = {}
     CRS_FROM = ""  # the input whose CRS the sinks take
+    JOINS_TO = ""  # the input to whose features the sink's fields are added
     NEEDS_TRAINING_TOOLS = False
 
     def name(self) -> str:
@@ -48,15 +56,24 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         return self.GROUP
 
     def group(self) -> str:
-        return {SURVEY: tr("Survey"), STEPS: tr("Survey steps"), TRAINING: tr("Training")}[
-            self.GROUP
-        ]
+        return {
+            SURVEY: tr("Survey"),
+            STEPS: tr("Survey steps"),
+            ACCEPTANCE: tr("Acceptance and hand-over"),
+            MEANING: tr("Rules and parking"),
+            TRAINING: tr("Training"),
+        }[self.GROUP]
 
     def icon(self) -> QIcon:
         return QIcon(str(RESOURCES / "icon.svg"))
 
     def createInstance(self) -> EngineAlgorithm:
         return type(self)()
+
+    def needs_training_tools(self, values: Values) -> bool:
+        models = [values.get("SIGN_MODEL"), values.get("MARKING_MODEL"), *values.get("MODELS", [])]
+        in_torch = (str(m).lower().endswith(".pt") and Path(str(m)).is_file() for m in models)
+        return self.NEEDS_TRAINING_TOOLS or any(in_torch)
 
     def declare(self) -> list[Any]:
         """The parameters, and any further outputs."""
@@ -73,26 +90,21 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         try:
             with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
                 values, targets = self._prepare(parameters, context, feedback, Path(folder))
-                models = [
-                    values.get("SIGN_MODEL"),
-                    values.get("MARKING_MODEL"),
-                    *values.get("MODELS", []),
-                ]
-                needs_torch = any(
-                    str(m).lower().endswith(".pt") and Path(str(m)).is_file() for m in models
-                )
-                ensure_engine(
-                    self.NEEDS_TRAINING_TOOLS or needs_torch, progress, feedback.isCanceled
-                )
+                ensure_engine(self.needs_training_tools(values), progress, feedback.isCanceled)
                 results = run_job(self.JOB, values, Path(folder), progress, feedback.isCanceled)
                 results |= self._fill_sinks(values, parameters, context, feedback)
                 for name, target in targets.items():
-                    results |= self.deliver(name, values[name], target, context, progress)
+                    results |= self.deliver(
+                        name, values[name], self.final_name(target), context, progress
+                    )
         except Cancelled:
             raise QgsProcessingException(tr("Cancelled. Nothing was written.")) from None
         except UserError as error:
             raise QgsProcessingException(str(error)) from None
         return results
+
+    def final_name(self, target: Path) -> Path:
+        return target
 
     def deliver(
         self,
@@ -128,11 +140,14 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                 )
                 if target or name == "OUTPUT":
                     values[name] = scratch / f"out_{name}{suffix}"
+                    values[f"{name}_TARGET"] = target and self.final_name(targets[name])
             elif kind == "source":
                 source = self.parameterAsSource(parameters, name, context)
                 if source is not None:
                     values[name] = scratch / f"in_{name}.gpkg"
                     layers.export_source(source, values[name], context, feedback.isCanceled)
+                    values[f"{name}_NAME"] = source.sourceName()
+                    values[f"{name}_FILE"] = _file_behind(parameters[name], context)
                 elif parameters.get(name):
                     raise UserError(self.invalidSourceError(parameters, name))
             else:
@@ -159,6 +174,8 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                 if crs.authid().startswith("EPSG")
                 else crs.toWkt(Qgis.CrsWktVariant.Preferred)
             )
+        if kind == "field" and definition.allowMultiple():
+            return self.parameterAsStrings(parameters, name, context)
         read = {
             "enum": self.parameterAsEnumString,
             "boolean": self.parameterAsBoolean,
@@ -176,27 +193,39 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         feedback: QgsProcessingFeedback,
     ) -> Values:
         crs = QgsCoordinateReferenceSystem(layers.WGS84)
-        if (
-            self.CRS_FROM
-            and (
-                own := self.parameterAsSource(parameters, self.CRS_FROM, context).sourceCrs()
-            ).isValid()
-        ):
-            crs = own
+        if values.get(self.CRS_FROM):
+            own = self.parameterAsSource(parameters, self.CRS_FROM, context).sourceCrs()
+            crs = own if own.isValid() else crs
         results: Values = {}
         for name, layout in self.SINKS.items():
             fields, geometry = layers.fields_of(layout), layers.geometry_of(layout)
+            if self.JOINS_TO:
+                source = self.parameterAsSource(parameters, self.JOINS_TO, context)
+                fields, geometry = layers.joined_fields(source, layout), source.wkbType()
             sink, written = self.parameterAsSink(parameters, name, context, fields, geometry, crs)
             if sink is None:
                 continue
             results[name] = written
-            whole = layers.fill_sink(values[name], layout, sink, crs, context, feedback.isCanceled)
+            whole = (
+                layers.fill_joined(values[name], layout, sink, source, feedback.isCanceled)
+                if self.JOINS_TO
+                else layers.fill_sink(values[name], layout, sink, crs, context, feedback.isCanceled)
+            )
             del sink  # closes the file
             if not whole:
                 layers.delete_outputs(results.values())
                 raise Cancelled
             style_on_completion(context, written, layout.name)
         return results
+
+
+def _file_behind(value: Any, context: QgsProcessingContext) -> Path | None:
+    """The file that a layer input comes from, so that an inventory's pictures can be found."""
+    value = value.source.staticValue() if hasattr(value, "selectedFeaturesOnly") else value
+    layer = (
+        QgsProcessingUtils.mapLayerFromString(value, context) if isinstance(value, str) else value
+    )
+    return layers.file_of(layer) if hasattr(layer, "providerType") else None
 
 
 def _progress(feedback: QgsProcessingFeedback) -> Progress:

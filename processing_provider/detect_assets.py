@@ -30,6 +30,8 @@ class DetectAssets(EngineAlgorithm):
         return [
             parameters.source("FRAMES", tr("Frames")),
             parameters.camera("CAMERA", tr("Camera")),
+            *parameters.country_and_catalogue(),
             *parameters.models(),
+            parameters.scheduler(),
             parameters.sink("DETECTIONS", tr("Detections"), schema.DETECTIONS),
         ]

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from qgis.core import QgsProcessingParameterFolderDestination
+from qgis.core import QgsProcessingParameterBoolean, QgsProcessingParameterFolderDestination
 
 from ..ui.translation import tr
 from . import parameters
@@ -23,7 +23,9 @@ class ExportDataset(EngineAlgorithm):
         return tr(
             "Writes frames in YOLO layout, with detections as draft labels for you to correct in "
             "a labelling tool. Whole stretches of road go to validation, and no training frame is "
-            "within 60 m of a validation frame. The log gives the labels per class."
+            "within 60 m of a validation frame. The log gives the labels per class.\n"
+            "Detections of an inventory follow its review: corrected classes and added assets "
+            "become labels, and rejected records do not."
         )
 
     def declare(self) -> list[Any]:
@@ -31,6 +33,9 @@ class ExportDataset(EngineAlgorithm):
             parameters.source("FRAMES", tr("Frames")),
             parameters.source("DETECTIONS", tr("Detections, as draft labels"), optional=True),
             parameters.kind(),
+            QgsProcessingParameterBoolean(
+                "REVIEWED_ONLY", tr("Only frames in which every asset is reviewed"), False
+            ),
             parameters.number("SPACING", tr("Least distance between pictures (m)"), 10, 0, 1000),
             parameters.advanced(
                 parameters.number("VAL_PERCENT", tr("Share for validation (%)"), 20, 1, 50)

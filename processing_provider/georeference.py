@@ -38,6 +38,7 @@ class Georeference(EngineAlgorithm):
             parameters.source("FRAMES", tr("Frames")),
             parameters.source("DETECTIONS", tr("Detections")),
             parameters.camera("CAMERA", tr("Camera")),
+            *parameters.country_and_catalogue(),
             parameters.sink("SIGNS", tr("Signs"), schema.SIGNS),
             parameters.sink("SUPPORTS", tr("Supports"), schema.SUPPORTS),
             parameters.sink("MARKINGS", tr("Markings"), schema.MARKINGS),

@@ -11,9 +11,8 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ..core.inventory.store import set_aside_if_edited
+from ..core.inventory.replacing import put_in_place
 from ..core.progress import Progress
-from ..ui.translation import tr
 from .base import SURVEY, EngineAlgorithm, Values
 from .loading import INVENTORY_LAYERS, layer_address, load_on_completion
 
@@ -32,6 +31,11 @@ class InventoryAlgorithm(EngineAlgorithm):
             ),
         ]
 
+    def final_name(self, target: Path) -> Path:
+        return (
+            target if target.suffix.lower() == ".gpkg" else target.with_name(f"{target.name}.gpkg")
+        )
+
     def deliver(
         self,
         name: str,
@@ -40,11 +44,8 @@ class InventoryAlgorithm(EngineAlgorithm):
         context: QgsProcessingContext,
         progress: Progress,
     ) -> Values:
-        if target.suffix.lower() != ".gpkg":
-            target = target.with_name(f"{target.name}.gpkg")
-        if copy := set_aside_if_edited(target):
-            progress.warn(tr("The earlier file was kept as {}.").format(copy))
-        results = super().deliver(name, draft, target, context, progress)
+        put_in_place(draft, target, progress)
+        results = {name: str(target)}
         if context.project():
             load_on_completion(context, target)
         return results | {layer.upper(): layer_address(target, layer) for layer in INVENTORY_LAYERS}

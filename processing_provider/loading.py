@@ -35,6 +35,7 @@ class _Finisher(QgsProcessingLayerPostProcessorInterface):
             document.setContent(style)
             layer.importNamedStyle(document)
         if context.project():
+            _refresh_earlier(layer, context.project())
             _relate(context.project())
 
 
@@ -59,6 +60,14 @@ def load_on_completion(context: QgsProcessingContext, inventory: Path) -> None:
         details.forceName, details.groupName, details.layerSortKey = True, inventory.stem, position
         context.addLayerToLoadOnCompletion(layer_address(inventory, name), details)
         style_on_completion(context, layer_address(inventory, name), name)
+
+
+def _refresh_earlier(layer: Any, project: QgsProject) -> None:
+    """Layers that were loaded from the file before it was written again show its new content."""
+    for other in project.mapLayers().values():
+        if other is not layer and other.source() == layer.source():
+            other.reload()
+            other.triggerRepaint()
 
 
 def _relate(project: QgsProject) -> None:

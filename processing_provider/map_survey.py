@@ -25,8 +25,10 @@ class MapSurvey(InventoryAlgorithm):
             "Choose front footage, rear footage or both. A front camera alone gives signs and "
             "markings. GoPros and most dashcams record their own GPS; for other cameras, give a "
             "GPS log.\n"
-            "Afterwards, use Show asset on the toolbar to check any asset against its frame. Read "
-            "the log's warnings: they list files and road that were left out."
+            "Afterwards, use Review assets on the toolbar to check each against its frame. Read "
+            "the log's warnings: they list files and road that were left out.\n"
+            "A run that was cancelled goes on where it stopped. Mapping onto an existing "
+            "inventory keeps its reviewed records."
         )
 
     def declare(self) -> list[Any]:
@@ -36,6 +38,7 @@ class MapSurvey(InventoryAlgorithm):
             *parameters.gps_inputs(),
             parameters.camera("FRONT_CAMERA", tr("Front camera")),
             parameters.camera("REAR_CAMERA", tr("Rear camera")),
+            *parameters.country_and_catalogue(),
             parameters.advanced(
                 parameters.number(
                     "REAR_TIME_OFFSET", tr("Rear time offset, if it differs (s)"), None
@@ -44,6 +47,7 @@ class MapSurvey(InventoryAlgorithm):
             parameters.advanced(parameters.spacing("FRONT_SPACING", tr("Front frame spacing (m)"))),
             parameters.advanced(parameters.spacing("REAR_SPACING", tr("Rear frame spacing (m)"))),
             *parameters.models(),
+            parameters.scheduler(),
             parameters.advanced(
                 QgsProcessingParameterCrs("CRS", tr("CRS of the result"), "EPSG:4326", True)
             ),

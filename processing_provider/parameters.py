@@ -6,9 +6,11 @@ from typing import Any
 
 from qgis.core import (
     Qgis,
+    QgsProcessingOutputNumber,
     QgsProcessingParameterEnum,
     QgsProcessingParameterFeatureSink,
     QgsProcessingParameterFeatureSource,
+    QgsProcessingParameterField,
     QgsProcessingParameterFile,
     QgsProcessingParameterFileDestination,
     QgsProcessingParameterNumber,
@@ -25,6 +27,7 @@ _WRAPPER = __name__.replace("processing_provider.parameters", "ui.parameter_widg
 _SOURCE_TYPES = {
     None: Qgis.ProcessingSourceType.Vector,
     "Point": Qgis.ProcessingSourceType.VectorPoint,
+    "LineString": Qgis.ProcessingSourceType.VectorLine,
     "Polygon": Qgis.ProcessingSourceType.VectorPolygon,
 }
 
@@ -83,11 +86,48 @@ def models() -> list[Any]:
             ("SIGN_MODEL", tr("Sign model")),
             ("MARKING_MODEL", tr("Marking model")),
         )
-    ]
+    ] + [type_model()]
+
+
+def type_model() -> Any:
+    text = tr("From Train sign types. Leave it empty for the shipped one.")
+    parameter = QgsProcessingParameterFile("TYPE_MODEL", tr("Type model"), optional=True)
+    return advanced(helped(parameter, text))
+
+
+def country() -> Any:
+    text = tr("Two letters, such as IT, DE, FR or US. Gives national codes and units.")
+    return helped(QgsProcessingParameterString("COUNTRY", tr("Country"), optional=True), text)
+
+
+def country_and_catalogue() -> list[Any]:
+    own = QgsProcessingParameterFile("CATALOGUE", tr("Your own catalogue"), optional=True)
+    return [country(), advanced(helped(own, tr("A CSV file whose rows add to the shipped types.")))]
+
+
+def scheduler() -> Any:
+    text = tr("Such as tcp://127.0.0.1:8786. Its workers must see the footage at the same paths.")
+    parameter = QgsProcessingParameterString("SCHEDULER", tr("Dask scheduler"), optional=True)
+    return advanced(helped(parameter, text))
+
+
+def inventory(name: str = "INVENTORY", title: str = "") -> Any:
+    text = tr("The GeoPackage that Map survey wrote.")
+    return file_or_folder(name, title or tr("Inventory"), text, optional=False)
+
+
+def field(name: str, title: str, layer: str, optional: bool = True, several: bool = False) -> Any:
+    return QgsProcessingParameterField(
+        name, title, parentLayerParameterName=layer, allowMultiple=several, optional=optional
+    )
+
+
+def numbers(titles: dict[str, str]) -> list[Any]:
+    return [QgsProcessingOutputNumber(name, title) for name, title in titles.items()]
 
 
 def spacing(name: str, title: str) -> Any:
-    text = tr("Leave it empty for about 3 m, using key frames where possible, and for every photo.")
+    text = tr("Leave it empty for 3 to 8 m, on key frames where possible, and for every photo.")
     return helped(number(name, title, None, 0.1, 1000), text)
 
 

@@ -29,12 +29,8 @@ class UpdateInventory(InventoryAlgorithm):
 
     def declare(self) -> list[Any]:
         return [
-            parameters.file_or_folder(
-                "INVENTORY", tr("Existing inventory"), tr("Its GeoPackage."), False
-            ),
-            parameters.file_or_folder(
-                "SURVEY", tr("New survey"), tr("The GeoPackage of the new drive."), False
-            ),
+            parameters.inventory("INVENTORY", tr("Existing inventory")),
+            parameters.inventory("SURVEY", tr("New survey")),
             *self.inventory_outputs(tr("Updated inventory")),
             QgsProcessingOutputNumber("NEW", tr("New assets")),
             QgsProcessingOutputNumber("CHANGED", tr("Changed assets")),

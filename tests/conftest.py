@@ -12,6 +12,12 @@ TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS / "support"))
 
 
+@pytest.fixture(scope="session", autouse=True)
+def own_work_folder(tmp_path_factory):
+    """So that no test is served from the results of another run."""
+    os.environ["ROAD_ASSET_MAPPER_WORK"] = str(tmp_path_factory.mktemp("work"))
+
+
 @pytest.fixture(scope="session")
 def real_data():
     folder = TESTS.parents[1] / "shared" / "data"

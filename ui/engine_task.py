@@ -22,8 +22,6 @@ _running: set[EngineTask] = set()
 
 
 class EngineTask(QgsTask):
-    """If the job writes to its `output`, the result holds those bytes under that name."""
-
     def __init__(
         self,
         title: str,
@@ -49,11 +47,9 @@ class EngineTask(QgsTask):
         try:
             ensure_engine(False, progress, self.isCanceled)
             with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
-                output = Path(folder) / "output"
-                values = {**self._values, "output": output}
-                self._result = run_job(self._job, values, Path(folder), progress, self.isCanceled)
-                if output.exists():
-                    self._result["output"] = output.read_bytes()
+                self._result = run_job(
+                    self._job, self._values, Path(folder), progress, self.isCanceled
+                )
         except UserError as error:
             self._error = str(error)
         except Cancelled:

@@ -5,16 +5,17 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication
+from qgis.core import Qgis, QgsApplication, QgsProject
 from qgis.PyQt import sip
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ..core.locations import RESOURCES, cache_folder
-from .dock import AssetDock
 from .engine_task import EngineTask
-from .pick_tool import PickTool
+from .review.decisions import Decisions
+from .review.dock import AssetDock
+from .review.session import Session
 from .translation import tr
 
 _MENU = "&Road Asset Mapper"
@@ -23,15 +24,19 @@ _MENU = "&Road Asset Mapper"
 class WindowParts:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
-        self.dock = AssetDock(iface.mainWindow())
+        self.dock = AssetDock(iface.mapCanvas(), iface.mainWindow())
         iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
         self.dock.hide()
-        self.tool = PickTool(iface.mapCanvas(), self.dock.show_feature)
-        iface.mapCanvas().selectionChanged.connect(self.dock.follow_selection)
+        self.session = Session(iface.mapCanvas(), self.dock)
+        self.decisions = Decisions(self.session)
+        self.tool = self.decisions.tool
+        iface.mapCanvas().selectionChanged.connect(self.decisions.follow_selection)
+        QgsProject.instance().layersWillBeRemoved.connect(self._let_go)
+        self.dock.closed.connect(self._let_go)
         self._task: EngineTask | None = None
         self.actions = [
             self._action(tr("Map survey…"), lambda: self._open_survey({}), "icon.svg"),
-            self._action(tr("Show asset"), self._start_picking, "show_asset.svg"),
+            self._action(tr("Review assets"), self._start_picking, "show_asset.svg"),
             self._action(tr("Try a sample drive…"), self._render_sample),
         ]
         self.actions[1].setCheckable(True)
@@ -44,10 +49,12 @@ class WindowParts:
             action.deleteLater()
         if self._task:
             self._task.abandon()
-        self._iface.mapCanvas().selectionChanged.disconnect(self.dock.follow_selection)
+        self._iface.mapCanvas().selectionChanged.disconnect(self.decisions.follow_selection)
+        QgsProject.instance().layersWillBeRemoved.disconnect(self._let_go)
         self._iface.mapCanvas().unsetMapTool(self.tool)
         self.tool.deleteLater()
-        self.dock.clear()
+        self._let_go()
+        self.dock.viewer.close_down()
         self._iface.removeDockWidget(self.dock)
         self.dock.deleteLater()
 
@@ -65,6 +72,12 @@ class WindowParts:
         self._iface.mapCanvas().setMapTool(self.tool)
         self.actions[1].setChecked(True)
         self.dock.setUserVisible(True)
+        self.dock.setFocus()
+
+    def _let_go(self, *_: Any) -> None:
+        """So that the dock holds no file open and leaves nothing on the map."""
+        self.decisions.cancel()
+        self.session.clear()
 
     def _open_survey(self, parameters: dict[str, Any]) -> None:
         import processing

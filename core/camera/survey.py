@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 from collections.abc import Iterator
 from pathlib import Path
 
@@ -15,7 +16,10 @@ from ..schema import REAR
 from ..tables import Table
 from ..telemetry.embedded import gopro_settings
 from ..video.clip import open_clip, turned
+from ..video.frames import frame_keys, pictures_of
 from ..video.photos import read_photo
+from ..work.keys import key_for
+from ..work.pool import Outcome, Work
 from .choose import MOUNT_KEYS, choose_lens, mounted, upright_turns
 from .lens import PANORAMA, Lens
 from .motion import Step, matched_pixels, measure_step, mount_from
@@ -23,8 +27,51 @@ from .mount import rotations
 from .settings import Settings
 
 _PAIRS = 10
+_ENOUGH_M = 150.0
+_STRAIGHT_DEG_PER_M = 0.15
 _BASELINE_M = 0.45  # short enough to follow the road's texture just ahead of the camera
 _Matches = list[tuple[int, int, np.ndarray, np.ndarray, float]]
+
+
+def survey_mounts(
+    drives: list[Table], settings: Settings, work: Work, progress: Progress
+) -> list[Settings]:
+    """The mount values of each drive."""
+    samples = [_first_files(drive) for drive in drives]
+    keys = [key_for("mount", settings, _summary(sample)) for sample in samples]
+    batches = [([k], (s, settings)) for k, s in zip(keys, samples, strict=True) if not work.has(k)]
+    work.compute(_survey, batches, len(batches), progress)
+    mounts = []
+    for key in keys:
+        values, messages = json.loads(work.get(key) or b"[{}, []]")
+        mounts.append(values)
+        for message in messages:
+            progress.listener(*message)
+    return mounts
+
+
+def _first_files(frames: Table) -> Table:
+    """Enough video to measure on. Chapters added later then leave the earlier results valid."""
+    far = np.flatnonzero(frames["dist_m"] > frames["dist_m"][0] + _ENOUGH_M)
+    if is_photo(frames["source"][0]) or not len(far):
+        return frames
+    return frames.take(np.isin(frames["source"], list(set(frames["source"][: far[0] + 1]))))
+
+
+def _summary(frames: Table) -> list[object]:
+    columns = [frames[name].round(2).tolist() for name in ("dist_m", "heading", "view_deg")]
+    return [frames["camera"][0], frames["source"][0], frame_keys(frames), columns]
+
+
+def _survey(frames: Table, settings: Settings) -> Outcome:
+    messages: list[object] = []
+    for _, picture in pictures_of(frames, Progress()):  # detection reports unreadable pictures
+        progress = Progress(lambda *message: messages.append(message))
+        values = survey_mount(frames, settings, picture.shape[1::-1], progress)
+        # Coarse enough that a slightly different track gives the same values.
+        values = {k: round(v, 2) if isinstance(v, float) else v for k, v in values.items()}
+        return Outcome([json.dumps([values, messages]).encode()])
+    return Outcome([None])
 
 
 def survey_mount(
@@ -132,7 +179,8 @@ def _picture_pairs(frames: Table) -> Iterator[tuple[int, int, np.ndarray, np.nda
     else:
         speeds = steps_m / np.maximum(np.diff(frames["video_s"]), 1e-3)
         usable = (frames["source"][1:] == frames["source"][:-1]) & ~(speeds < 0.5)
-        costs = bends + np.array([_frames_after_key(frames, i) for i in range(len(bends))]) / 100
+        after_key = np.array([_frames_after_key(frames, i) for i in range(len(bends))])
+        costs = np.floor(bends / _STRAIGHT_DEG_PER_M) * _STRAIGHT_DEG_PER_M + after_key / 100
     candidates = np.flatnonzero(usable)
     for part in np.array_split(candidates, min(_PAIRS, len(candidates)) or 1):
         if not len(part):

@@ -2,27 +2,20 @@
 
 from __future__ import annotations
 
-from dataclasses import asdict
 from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..camera.lens import Lens
-from ..camera.mount import Camera
 from ..classes import SIGN
 from ..geodesy import Plane
 from ..locating.found import Found
 from ..tables import Table, groups
+from .cameras import camera_from
 
 _SIGN_RANGE_M, _MARKING_RANGE_M = 22.0, 14.0
 _FURTHEST_ASIDE_M = 11.0
 _MOST_OBLIQUE_DEG = 55
-
-
-def camera_records(cameras: dict[int, Camera]) -> dict[str, Any]:
-    """Each drive's camera, in the form in which an inventory's settings hold it."""
-    return {str(drive): asdict(camera) for drive, camera in cameras.items()}
 
 
 class Coverage:
@@ -30,10 +23,7 @@ class Coverage:
         self._xy_m, self._drives = plane.to_metres(frames.lon_lat), frames["drive"]
         self._heading = np.radians(frames["heading"] - plane.north_deg(self._xy_m))
         self._tree = KDTree(self._xy_m)
-        self._cameras = {
-            int(drive): Camera(**(values | {"lens": Lens(**values["lens"])}))
-            for drive, values in cameras.items()
-        }
+        self._cameras = {int(drive): camera_from(values) for drive, values in cameras.items()}
 
     def shows(self, item: Found) -> bool:
         """In two frames or more: near, inside the picture and, for a sign, from the front."""

@@ -2,73 +2,88 @@
 
 from __future__ import annotations
 
-from collections import defaultdict
-from collections.abc import Iterator
+from collections.abc import Iterator, Mapping
 
 import numpy as np
-import shapely
 
 from ..camera.choose import from_text, upright_turns
 from ..locating.marking_views import outlines_px
 from ..locating.records import Assets
 from ..progress import Progress
+from ..recognition.close_ups import to_wkt
+from ..recognition.detect import stored_close_up
 from ..tables import Table, groups
 from ..video.clip import turned
-from ..video.frames import pictures_of
+from ..video.frames import frame_keys, in_batches, pictures_of
 from ..video.photos import resize, to_jpeg
+from ..work.keys import key_for
+from ..work.pool import Outcome, Work
 from .store import CLOSE_UP, FRAME, Picture
 
-_FRAME_PX, _CLOSE_UP_PX = 1920, 384
-_FRAME_BYTES = 270_000
+_FRAME_PX, _FRAME_BYTES = 1920, 240_000
+_CLOSE_UPS, _CLOSE_UP_BYTES = 8, 70_000
 
 
-def evidence(frames: Table, assets: Assets, progress: Progress) -> Iterator[Picture]:
-    """For each record its best frame, a close-up from that, and one from another view."""
+def evidence(
+    frames: Table, assets: Assets, keys: Mapping[float, str], work: Work, progress: Progress
+) -> Iterator[Picture]:
+    """For each record its best frame, and close-ups from the best view down.
+
+    `keys` names each frame's result of detection, which holds the close-ups.
+    """
     detections = assets.detections
     records = (assets.signs, assets.markings, assets.unlocated)
-    best = {
-        a: d for table in records for a, d in zip(table["asset_id"], table["det_id"], strict=True)
-    }
-    wanted: dict[float, list[tuple[int, bool]]] = defaultdict(list)
+    is_best = np.isin(detections["det_id"], np.concatenate([t["det_id"] for t in records]))
+    ids, firsts = np.unique(detections["frame_id"][is_best], return_index=True)
+    turns = [upright_turns(from_text(text)) for text in detections["mount"][is_best][firsts]]
+    needed = frames.take(np.searchsorted(frames["frame_id"], ids))
+    wholes = _whole_frames(needed, np.array(turns, int), work, progress)
+    frame_ids = detections["frame_id"]
+    place_in_frame = np.arange(len(detections)) - np.searchsorted(frame_ids, frame_ids)
     clarity = detections["score"] * (detections["y_max"] - detections["y_min"])
     for rows in groups(detections["asset_id"]):
-        is_best = detections["det_id"][rows] == best[detections["asset_id"][rows[0]]]
-        others = rows[~is_best][np.argsort(-clarity[rows[~is_best]])]
-        for row, whole in (
-            *((row, True) for row in rows[is_best]),
-            *((row, False) for row in others[:1]),
-        ):
-            wanted[detections["frame_id"][row]].append((row, whole))
-    needed = frames.take(np.isin(frames["frame_id"], list(wanted)))
-    for frame, picture in progress.each(pictures_of(needed, progress), len(needed)):
-        chosen = wanted[needed["frame_id"][frame]]
-        seen = detections.take([row for row, _ in chosen])
-        picture = turned(picture, upright_turns(from_text(seen["mount"][0])))
-        scale, whole_jpeg = min(1, _FRAME_PX / max(picture.shape)), b""
-        for index, outline in enumerate(outlines_px(seen)):
-            ids = int(seen["asset_id"][index]), int(seen["det_id"][index])
-            if chosen[index][1]:
-                whole_jpeg = whole_jpeg or _within_size(resize(picture, scale))
-                yield Picture(*ids, FRAME, _wkt(outline * scale), whole_jpeg)
-            yield Picture(*ids, CLOSE_UP, *_close_up(picture, outline))
+        rows, stored = rows[np.lexsort((-clarity[rows], ~is_best[rows]))], 0
+        asset_id, best = int(detections["asset_id"][rows[0]]), detections.take(rows[:1])
+        at = int(np.searchsorted(ids, best["frame_id"][0]))
+        if jpeg := work.get(wholes[at]):
+            outline = outlines_px(best)[0] * frame_scale(needed["width"][at], needed["height"][at])
+            yield Picture(asset_id, int(best["det_id"][0]), FRAME, to_wkt(outline), jpeg)
+        for row in rows[:_CLOSE_UPS]:
+            shown = stored_close_up(
+                work, keys[detections["frame_id"][row]], int(place_in_frame[row])
+            )
+            yield Picture(asset_id, int(detections["det_id"][row]), CLOSE_UP, *shown)
+            if (stored := stored + len(shown[1])) > _CLOSE_UP_BYTES:
+                break
 
 
-def _close_up(picture: np.ndarray, outline: np.ndarray) -> tuple[str, bytes]:
-    margin = np.clip(np.ptp(outline, axis=0).max() * 0.35, 12, 60)
-    size = np.array(picture.shape[1::-1])
-    low = np.clip(outline.min(axis=0) - margin, 0, size - 1).astype(int)
-    high = np.maximum(outline.max(axis=0) + margin, low + 1).astype(int)
-    part = picture[low[1] : high[1], low[0] : high[0]]
-    scale = min(1, _CLOSE_UP_PX / max(part.shape[:2]))
-    return _wkt((outline - low) * scale), to_jpeg(resize(part, scale), 88)
+def frame_scale(width: float, height: float) -> float:
+    return min(1, _FRAME_PX / max(width, height))
 
 
-def _within_size(picture: np.ndarray) -> bytes:
-    for quality in (80, 62, 45):
+def frame_jpeg(picture: np.ndarray) -> bytes:
+    picture = resize(picture, frame_scale(*picture.shape[:2]))
+    for quality in (75, 55, 35):
         if len(jpeg := to_jpeg(picture, quality)) <= _FRAME_BYTES:
             break
     return jpeg
 
 
-def _wkt(outline: np.ndarray) -> str:
-    return str(shapely.to_wkt(shapely.Polygon(outline), rounding_precision=1))
+def _whole_frames(frames: Table, turns: np.ndarray, work: Work, progress: Progress) -> list[str]:
+    """The key under which each frame's JPEG is kept."""
+    keys = [key_for("frame", *pair) for pair in zip(frame_keys(frames), turns, strict=True)]
+    undone = np.flatnonzero([not work.has(key) for key in keys])
+    batches = (
+        ([keys[row] for row in rows], (frames.take(rows), turns[rows]))
+        for rows in in_batches(frames, undone, work.batch_size(len(undone)))
+    )
+    for problem in work.compute(_encode, batches, len(undone), progress):
+        progress.warn(problem)
+    return keys
+
+
+def _encode(frames: Table, turns: np.ndarray) -> Outcome:
+    outcome = Outcome([None] * len(frames))
+    for row, picture in pictures_of(frames, Progress.into(outcome.problems)):
+        outcome.results[row] = frame_jpeg(turned(picture, turns[row]))
+    return outcome

@@ -6,27 +6,30 @@ Standard library only, so that QGIS reads pictures without the engine.
 from __future__ import annotations
 
 import json
-import shutil
 import sqlite3
-import zlib
 from collections.abc import Iterator, Mapping
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
-from datetime import datetime
 from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
-from ..schema import ASSET_LAYOUTS, FORMAT_VERSION, LAYOUTS
+from ..schema import FORMAT_VERSION, LAYOUTS, REJECTED
 from .styles import style_for
 
 FRAME, CLOSE_UP = "frame", "close_up"
+_BUSY, _LOCKED = 5, 6  # SQLite's result codes
 
 _TABLES = """
 CREATE TABLE pictures (
     fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, asset_id INTEGER NOT NULL, det_id INTEGER,
     role TEXT NOT NULL, outline TEXT, jpeg BLOB NOT NULL);
 CREATE INDEX pictures_by_asset ON pictures (asset_id);
+CREATE TABLE review_log (
+    fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, decision INTEGER NOT NULL, utc DATETIME,
+    who TEXT, action TEXT, asset_id INTEGER, layer TEXT, row INTEGER, before TEXT, after TEXT,
+    undoes INTEGER);
+CREATE INDEX review_log_by_decision ON review_log (decision);
 CREATE TABLE settings (fid INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, key TEXT, value TEXT);
 CREATE TABLE layer_styles (
     id INTEGER PRIMARY KEY AUTOINCREMENT NOT NULL, f_table_catalog TEXT, f_table_schema TEXT,
@@ -34,11 +37,16 @@ CREATE TABLE layer_styles (
     useAsDefault BOOLEAN, description TEXT, owner TEXT, ui TEXT, update_time DATETIME);
 INSERT INTO gpkg_contents (table_name, data_type, identifier, srs_id) VALUES
     ('pictures', 'attributes', 'pictures', 0), ('settings', 'attributes', 'settings', 0),
-    ('layer_styles', 'attributes', 'layer_styles', 0);
+    ('layer_styles', 'attributes', 'layer_styles', 0),
+    ('review_log', 'attributes', 'review_log', 0);
 CREATE INDEX detections_by_asset ON detections (asset_id);
 CREATE INDEX signs_by_support ON signs (support_id);
 CREATE INDEX signs_by_id ON signs (asset_id);
 CREATE INDEX markings_by_id ON markings (asset_id);
+CREATE INDEX unlocated_by_id ON unlocated (asset_id);
+CREATE INDEX frames_by_id ON frames (frame_id);
+CREATE INDEX detections_by_frame ON detections (frame_id);
+CREATE INDEX detections_by_id ON detections (det_id);
 CREATE INDEX supports_by_id ON supports (support_id);
 CREATE TABLE gpkgext_relations (
     id INTEGER PRIMARY KEY AUTOINCREMENT, base_table_name TEXT NOT NULL,
@@ -76,6 +84,20 @@ def connect(path: Path, writing: bool = False) -> Iterator[sqlite3.Connection]:
         database,
     ):
         yield database
+
+
+def copy(source: Path, target: Path) -> None:
+    """Whole or not at all, and with whatever another program has not yet folded into the file."""
+
+    def give_up_if_locked(status: int, remaining: int, total: int) -> None:
+        if status in (_BUSY, _LOCKED):
+            raise sqlite3.OperationalError("database is locked")
+
+    is_new = not target.exists()
+    with connect(source) as original, connect(target, writing=True) as duplicate:
+        original.backup(duplicate, progress=give_up_if_locked)
+        if is_new:
+            duplicate.execute("PRAGMA journal_mode = DELETE")
 
 
 def add_extras(path: Path) -> None:
@@ -123,12 +145,17 @@ def add_settings(path: Path, settings: Mapping[str, Any]) -> None:
         )
 
 
-def read_settings(path: Path) -> dict[str, Any]:
-    """The latest value of each key. Refuses what is not an inventory that this version reads."""
+def read_settings(path: Path, *keys: str) -> dict[str, Any]:
+    """The latest value of these keys, or of all. Refuses what this version cannot read."""
     try:
         with connect(path) as database:
-            rows = database.execute("SELECT key, value FROM settings ORDER BY fid").fetchall()
-        settings = {key: json.loads(value) for key, value in rows}
+            rows = dict(database.execute("SELECT key, fid FROM settings ORDER BY fid"))
+            query = "SELECT value FROM settings WHERE fid = ?"
+            settings = {
+                key: json.loads(database.execute(query, (fid,)).fetchone()[0])
+                for key, fid in rows.items()
+                if not keys or key in (*keys, "format_version")
+            }
         version = int(settings["format_version"])
     except (sqlite3.Error, KeyError, ValueError, TypeError) as error:
         raise UserError(f"{path} is not an inventory. Choose a file made by Map survey.") from error
@@ -137,30 +164,10 @@ def read_settings(path: Path) -> dict[str, Any]:
     return settings
 
 
-def seal(path: Path) -> None:
-    """Note what the records are now, so that later edits can be noticed."""
-    add_settings(path, {"as_written": _fingerprint(path)})
-
-
-def set_aside_if_edited(path: Path) -> Path | None:
-    """Before a file is replaced: keep a copy, unless it is an inventory that nobody has changed."""
-    if not path.is_file() or not path.stat().st_size:
-        return None
-    with suppress(UserError, sqlite3.Error):
-        if read_settings(path).get("as_written") == _fingerprint(path):
-            return None
-    copy = path.with_name(f"{path.stem}.before-{datetime.now():%Y%m%d-%H%M%S}{path.suffix}")
-    return Path(shutil.copy2(path, copy))
-
-
-def _fingerprint(path: Path) -> int:
-    total = 0
-    with connect(path) as database:
-        for table in ("gpkg_contents", *(layout.name for layout in ASSET_LAYOUTS), "supports"):
-            columns = "table_name" if table == "gpkg_contents" else "*"
-            for row in database.execute(f"SELECT {columns} FROM {table}"):  # nosec B608
-                total = zlib.crc32(repr(row).encode(), total)
-    return total
+def is_inventory(path: Path) -> bool:
+    with suppress(UserError):
+        return bool(read_settings(path, "format_version"))
+    return False
 
 
 def add_picture(database: sqlite3.Connection, picture: Picture) -> None:
@@ -176,15 +183,23 @@ def all_pictures(path: Path) -> Iterator[Picture]:
         yield from (Picture(*row) for row in database.execute(query))
 
 
+def pictures_of(database: sqlite3.Connection, asset_id: int) -> list[Picture]:
+    """Whole frames first, then close-ups from the best view down."""
+    query = "SELECT asset_id, det_id, role, outline, jpeg FROM pictures WHERE asset_id = ?"
+    return [
+        Picture(*row) for row in database.execute(f"{query} ORDER BY role DESC, fid", (asset_id,))
+    ]
+
+
 def read_pictures(path: Path, asset_id: int) -> list[Picture]:
-    """An asset's pictures, the latest frame first. Empty if the file is no inventory."""
-    try:
-        with connect(path) as database:
-            rows = database.execute(
-                "SELECT asset_id, det_id, role, outline, jpeg FROM pictures WHERE asset_id = ? "
-                "ORDER BY role DESC, fid DESC",
-                (asset_id,),
-            ).fetchall()
-    except sqlite3.Error:
-        return []
-    return [Picture(*row) for row in rows]
+    """Empty if the file is no inventory."""
+    with suppress(sqlite3.Error), connect(path) as database:
+        return pictures_of(database, asset_id)
+    return []
+
+
+def standing(path: Path, layer: str) -> int:
+    """How many records of a layer have not been rejected."""
+    with connect(path) as database:
+        query = f"SELECT count(*) FROM {layer} WHERE review IS NOT ?"  # nosec B608
+        return int(database.execute(query, (REJECTED,)).fetchone()[0])

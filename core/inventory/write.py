@@ -2,15 +2,14 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from pathlib import Path
 from typing import Any
 
 from ..locating.records import Assets
-from ..progress import Progress
 from ..tables import Table, write_table
 from . import store
-from .evidence import evidence
+from .replacing import seal
 
 
 def write_inventory(
@@ -18,16 +17,16 @@ def write_inventory(
     track: Table,
     frames: Table,
     assets: Assets,
+    pictures: Iterable[store.Picture],
     crs: str,
     settings: Mapping[str, Any],
-    progress: Progress,
 ) -> None:
     records = (assets.signs, assets.supports, assets.markings, assets.unlocated)
     for table in (*records, track, frames, assets.detections):
         write_table(path, table, crs)
     store.add_extras(path)
     with store.connect(path, writing=True) as database:
-        for picture in evidence(frames, assets, progress):
+        for picture in pictures:
             store.add_picture(database, picture)
     store.add_settings(path, settings)
-    store.seal(path)
+    seal(path)

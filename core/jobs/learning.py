@@ -9,15 +9,17 @@ from typing import Any
 from ..camera.settings import parse_camera
 from ..classes import SIGN
 from ..errors import UserError
+from ..inventory.store import is_inventory
 from ..progress import Progress
 from ..recognition.yolo import TOP_DOWN
+from ..reports.evaluation import evaluation_report
 from ..schema import DETECTIONS, FRAMES
-from ..tables import read_table
+from ..tables import GEOMETRY, read_table
 from ..training.datasets import Dataset
 from ..training.evaluate import evaluate, finder_for, mean_average_precisions
 from ..training.export_dataset import export_dataset
 from ..training.own_model import train_model
-from ..training.report import evaluation_report
+from ..training.reviewed import apply_review
 from ..training.synthesize import synthesize
 from ..training.train import Schedule
 from .values import Values, optional_path
@@ -25,14 +27,26 @@ from .values import Values, optional_path
 
 def export(values: Values, progress: Progress) -> None:
     drafts = optional_path(values, "DETECTIONS")
+    frames, judged = read_table(Path(values["FRAMES"]), FRAMES), None
+    detections = read_table(drafts, DETECTIONS) if drafts else None
+    inventory = optional_path(values, "DETECTIONS_FILE")
+    if detections is not None and inventory and is_inventory(inventory):
+        frames.require(GEOMETRY)
+        frames, detections, judged = apply_review(
+            inventory, frames, detections, values["REVIEWED_ONLY"]
+        )
+        progress.info(f"{judged.sum()} frames have labels from the review.")
+    if values["REVIEWED_ONLY"] and (judged is None or not len(frames)):
+        raise UserError("No frame is fully reviewed. Choose the layers of a reviewed inventory.")
     counts = export_dataset(
-        read_table(Path(values["FRAMES"]), FRAMES),
-        read_table(drafts, DETECTIONS) if drafts else None,
+        frames,
+        detections,
         values["KIND"],
         values["SPACING"] or 0,
         (values["VAL_PERCENT"] or 20) / 100,
         Path(values["OUTPUT"]),
         progress,
+        judged,
     )
     for split, classes in counts.items():
         progress.info(f"Labels in {split}: {_listed(classes)}.")
@@ -62,6 +76,13 @@ def train(values: Values, progress: Progress) -> None:
     start = optional_path(values, "START_WEIGHTS") or values["START"]
     outputs = Path(values["OUTPUT"]), optional_path(values, "WEIGHTS")
     train_model(Path(values["DATASET"]), values["KIND"], start, schedule, *outputs, progress)
+
+
+def train_types(values: Values, progress: Progress) -> None:
+    from ..training import own_types  # it imports PyTorch
+
+    templates, dataset = Path(values["TEMPLATES"]), Dataset(Path(values["DATASET"]), SIGN)
+    own_types.train_types(templates, dataset, values["MINUTES"], Path(values["OUTPUT"]), progress)
 
 
 def judge(values: Values, progress: Progress) -> dict[str, Any]:

@@ -6,9 +6,10 @@ from pathlib import Path
 from typing import Any
 
 from ..camera.settings import parse_camera
+from ..classes import CLASSES
 from ..progress import Progress
-from ..schema import DETECTIONS, FRAMES, FRONT, REAR, TRACK
-from .values import Values, optional_path
+from ..schema import DETECTIONS, FRAMES, FRONT, LAYER_OF_KIND, REAR, TRACK
+from .values import Values, chosen_catalogue, chosen_models, optional_path
 
 # Each job imports what it needs when it runs, so that a small job starts quickly.
 
@@ -41,13 +42,15 @@ def sample(values: Values, progress: Progress) -> None:
 
 
 def detect_assets(values: Values, progress: Progress) -> None:
-    from ..recognition.detect import Recogniser, detect
+    from ..recognition.detect import detect
     from ..tables import read_table, write_table
+    from ..work.pool import open_work
 
-    camera = parse_camera(values.get("CAMERA"), progress)
-    recogniser = Recogniser(*(optional_path(values, n) for n in ("SIGN_MODEL", "MARKING_MODEL")))
+    camera, models = parse_camera(values.get("CAMERA"), progress), chosen_models(values)
     frames = read_table(Path(values["FRAMES"]), FRAMES)
-    write_table(Path(values["DETECTIONS"]), detect(frames, camera, recogniser, progress))
+    with open_work(values.get("SCHEDULER") or "", progress) as work:
+        found = detect(frames, camera, models, work, progress)
+    write_table(Path(values["DETECTIONS"]), found.detections)
 
 
 def locate(values: Values, progress: Progress) -> None:
@@ -59,6 +62,7 @@ def locate(values: Values, progress: Progress) -> None:
         read_table(Path(values["DETECTIONS"]), DETECTIONS),
         {"": parse_camera(values.get("CAMERA"), progress)},
         progress,
+        chosen_catalogue(values),
     )
     for table in (assets.signs, assets.supports, assets.markings, assets.unlocated):
         write_table(Path(values[table.layout.name.upper()]), table)
@@ -67,8 +71,11 @@ def locate(values: Values, progress: Progress) -> None:
 
 def survey(values: Values, progress: Progress) -> dict[str, Any]:
     from ..geodesy import WGS84
+    from ..inventory.rerun import keep_review
+    from ..inventory.store import standing
     from ..sampling import Spacing
     from ..survey import CameraInput, Survey, map_survey
+    from ..work.pool import open_work
 
     offset_s = values.get("TIME_OFFSET") or 0.0
     rear_offset_s = values.get("REAR_TIME_OFFSET")
@@ -86,10 +93,13 @@ def survey(values: Values, progress: Progress) -> dict[str, Any]:
         )
         if values.get(name.upper())
     ]
-    models = (optional_path(values, name) for name in ("SIGN_MODEL", "MARKING_MODEL"))
-    job = Survey(cameras, _gps(values), values.get("CRS") or WGS84, *models)
-    assets = map_survey(job, Path(values["OUTPUT"]), progress)
-    return {"SIGN_COUNT": len(assets.signs), "MARKING_COUNT": len(assets.markings)}
+    job = Survey(cameras, _gps(values), values.get("CRS") or WGS84, chosen_models(values))
+    output, earlier = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
+    with open_work(values.get("SCHEDULER") or "", progress) as work:
+        map_survey(job, output, work, progress)
+    if earlier:
+        keep_review(earlier, output, progress)
+    return {f"{kind.upper()}_COUNT": standing(output, LAYER_OF_KIND[kind]) for kind in CLASSES}
 
 
 def update(values: Values, progress: Progress) -> dict[str, Any]:
@@ -98,22 +108,6 @@ def update(values: Values, progress: Progress) -> dict[str, Any]:
     old, new, output = (Path(values[name]) for name in ("INVENTORY", "SURVEY", "OUTPUT"))
     counts = update_inventory(old, new, output, progress)
     return {status.upper(): counts[status] for status in ("new", "changed", "not_seen")}
-
-
-def frame(values: Values, progress: Progress) -> None:
-    """One picture, for the dock."""
-    from ..errors import UserError
-    from ..tables import Table
-    from ..video.clip import turned
-    from ..video.frames import pictures_of
-    from ..video.photos import to_jpeg
-
-    def refuse(event: str, problem: float | str) -> None:
-        raise UserError(str(problem))
-
-    wanted = Table.of(FRAMES, 1, {"source": values["source"], "video_s": values["video_s"]})
-    for _, picture in pictures_of(wanted, Progress(refuse)):
-        Path(values["output"]).write_bytes(to_jpeg(turned(picture, -values["rotate_deg"] // 90)))
 
 
 def sample_drive(values: Values, progress: Progress) -> dict[str, str]:

@@ -7,14 +7,16 @@ from functools import partial
 import numpy as np
 
 from ..camera.settings import Settings
+from ..catalogue import Catalogue
 from ..classes import MARKING, SIGN, class_for
 from ..drives import split_drives
 from ..errors import UserError
 from ..geodesy import Plane
 from ..progress import Progress
+from ..schema import BOX
 from ..tables import GEOMETRY, Table, groups
 from ..video.clip import nearest
-from .one_drive import BOX, agreement, locate_drive
+from .one_drive import agreement, locate_drive
 from .passes import match_passes, merge
 from .poses import Poses
 from .records import Assets, to_tables, type_and_legend
@@ -24,7 +26,11 @@ DEFAULT_CEP_M = 2.0
 
 
 def georeference(
-    frames: Table, detections: Table, cameras: dict[str, Settings], progress: Progress = Progress()
+    frames: Table,
+    detections: Table,
+    cameras: dict[str, Settings],
+    progress: Progress = Progress(),
+    catalogue: Catalogue | None = None,
 ) -> Assets:
     """`cameras` holds the settings by the frames' `camera`; the key "" serves for any."""
     detections, frame_rows = _checked(frames, detections, progress)
@@ -33,7 +39,7 @@ def georeference(
     drive_of, place_of = np.empty(len(frames), int), np.empty(len(frames), int)
     for number, (rows, _) in enumerate(drives):
         drive_of[rows], place_of[rows] = number, np.arange(len(rows))
-    found = []
+    found, corrected = [], {}
     by_drive = groups(drive_of[frame_rows])
     for mine in progress.part(0, 0.9).each(by_drive, len(by_drive)):
         number = int(drive_of[frame_rows[mine[0]]])
@@ -44,7 +50,10 @@ def georeference(
         rig = Rig.of(poses, drive, place_of[frame_rows[mine]], detections["mount"][mine], given)
         own = detections.take(mine)
         rig = max(rig.panorama_aims(drive, given), key=partial(agreement, own), default=rig)
-        for item in locate_drive(own, rig, given, drive["source"][0], progress):
+        located, correction = locate_drive(own, rig, given, drive["source"][0], progress)
+        camera = rig.camera(int(np.bincount(rig.which).argmax()), correction)
+        corrected[drive["drive"][0]] = camera, correction
+        for item in located:
             item.rows, item.drive = mine[item.rows], number
             item.utc_s = frames["utc"][frame_rows[item.rows[0]]]
             item.cep_m = given.get("gps_cep_m", DEFAULT_CEP_M)
@@ -55,7 +64,8 @@ def georeference(
     items = sorted(
         merged + [item for item in found if item.reason], key=lambda i: (i.drive, i.dist_m)
     )
-    assets = to_tables(items, frames, frame_rows, detections, plane)
+    assets = to_tables(items, frames, frame_rows, detections, plane, catalogue or Catalogue())
+    assets.cameras.update(corrected)
     progress.info(
         f"Found {len(assets.signs)} signs on {len(assets.supports)} supports and "
         f"{len(assets.markings)} markings; {len(assets.unlocated)} sightings could not be placed."

@@ -10,6 +10,7 @@ import shapely
 from ..errors import UserError
 from ..recognition.boxes import corners
 from ..recognition.top_down import COLUMNS, FAR_M, PIXEL_M
+from ..schema import BOX
 from ..tables import Table
 from .rig import Correction, Look, Rig
 
@@ -31,7 +32,7 @@ def outlines_px(detections: Table) -> list[np.ndarray]:
                 "not a "
                 "WKT polygon. Keep detections in a GeoPackage, as a Shapefile cuts long text."
             )
-        box = np.array([detections[name][row] for name in ("x_min", "y_min", "x_max", "y_max")])
+        box = np.array([detections[name][row] for name in BOX])
         outlines.append(points if len(points) >= 3 else corners(box))
     return outlines
 

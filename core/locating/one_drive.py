@@ -8,8 +8,9 @@ import numpy as np
 
 from ..camera.settings import Settings
 from ..classes import MARKING, SIGN
+from ..errors import UserError
 from ..progress import Progress
-from ..recognition.crops import UNKNOWN_TYPE
+from ..schema import BOX, UNKNOWN_TYPE
 from ..tables import Table
 from .calibrate import MarkingEvidence, SignEvidence, calibrate, measure_noise, prior_spreads
 from .found import Found
@@ -20,14 +21,13 @@ from .sign_fit import Noise, Sightings, fit_groups, height_priors
 from .sign_tracks import SignTracker
 from .signs import describe_signs
 
-BOX = ("x_min", "y_min", "x_max", "y_max")
 _OF_PHOTOS = Noise(heading_deg=3.0, pitch_deg=2.5, position_m=1.0)
 _FIRST_LOOK_AT = 4000  # detections; enough to calibrate on
 
 
 def locate_drive(
     detections: Table, rig: Rig, given: Settings, name: str, progress: Progress
-) -> list[Found]:
+) -> tuple[list[Found], Correction]:
     """`detections` are in order of time. The results' rows refer to that table."""
     spreads = prior_spreads(rig, given)
     correction, doubts = Correction(), spreads
@@ -50,7 +50,26 @@ def locate_drive(
     for item in found:
         times_s = rig.poses.times_s[rig.frames[item.rows]]
         item.span_s = times_s.min(), times_s.max()
-    return found
+    return found, correction
+
+
+def locate_signs(detections: Table, rig: Rig, correction: Correction) -> list[Found]:
+    """With a camera that has been corrected already."""
+    noise = _OF_PHOTOS if rig.poses.photos else Noise()
+    return _Drive(detections, rig).describe(correction, noise, Correction())
+
+
+def locate_one(detections: Table, rig: Rig, correction: Correction) -> Found:
+    """From views that a person says are all of one asset."""
+    drive, track = _Drive(detections, rig), [np.arange(len(detections))]
+    if len(drive.signs):
+        noise = _OF_PHOTOS if rig.poses.photos else Noise()
+        seen = Sightings.of(rig, drive.boxes, drive.priors, correction, noise)
+        return describe_signs(detections, rig, correction, seen, track, 0.0, doubting=False)[0]
+    views = MarkingViews.of(rig, drive.hulls_px, correction)
+    if not views.on_the_road.any():
+        raise UserError("That is too far off to place on the road. Mark it in a nearer frame.")
+    return describe_markings(detections, drive.outlines, rig, correction, views, track, 0.0)[0]
 
 
 def agreement(detections: Table, rig: Rig) -> float:

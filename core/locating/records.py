@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Any
 
 import numpy as np
@@ -12,16 +12,19 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ..camera.choose import from_text
+from ..camera.mount import Camera
+from ..catalogue import Catalogue
 from ..classes import MARKING, SIGN
 from ..geodesy import Plane
 from ..recognition.boxes import corners
-from ..schema import MARKINGS, SIGNS, SUPPORTS, UNLOCATED, UNREVIEWED
+from ..schema import BOX, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, UNREVIEWED
 from ..tables import GEOMETRY, Table, groups
 from .found import Found, vote
-from .one_drive import BOX
 from .passes import error_radius_m
+from .rig import Correction
 
 _ONE_POST_M = 0.45
+_SURE_OF_VOTE = 0.5
 
 
 @dataclass(frozen=True)
@@ -31,20 +34,37 @@ class Assets:
     markings: Table
     unlocated: Table
     detections: Table  # with the asset that each became part of
+    # By `drive`: the camera as the sightings corrected it, and that correction.
+    cameras: dict[float, tuple[Camera, Correction]] = field(default_factory=dict)
 
 
-def type_and_legend(item: Found, detections: Table) -> dict[str, str]:
+def type_and_legend(item: Found, detections: Table) -> dict[str, Any]:
+    """A vote of the views, in which the clearest count most."""
     agreeing = detections["class"][item.rows] == item.asset_class
     rows, weights = item.rows[agreeing], item.weights[agreeing] ** 2
-    types = detections["type"][rows]
+    types, chances = detections["type"][rows], np.nan_to_num(detections["type_score"][rows], nan=1)
     # A view that cannot tell the type says less than one that can.
-    sign_type = vote(types, weights * np.where(types == "unknown", 0.3, 1))
-    legends = np.where(types == sign_type, detections["legend"][rows], "")
-    return {"type": sign_type, "legend": vote(legends, weights)}
+    votes = weights * np.where(types == UNKNOWN_TYPE, 0.3, chances)
+    sign_type = vote(types, votes)
+    same, named = types == sign_type, (types != UNKNOWN_TYPE) & (types != "")
+    type_score = np.nan
+    if named[same].any() and np.isfinite(detections["type_score"][rows][same]).any():
+        # The surest view's chance, less as far as other views name another type.
+        type_score = round(chances[same].max() * votes[same].sum() / votes[named].sum(), 3)
+        if type_score < _SURE_OF_VOTE:
+            return {"type": UNKNOWN_TYPE, "legend": ""}
+    legend = vote(np.where(same, detections["legend"][rows], ""), weights)
+    read = {"legend": legend, "legend_by": "type" if legend else ""}
+    return {"type": sign_type, "type_score": type_score} | read
 
 
 def to_tables(
-    items: list[Found], frames: Table, frame_rows: np.ndarray, detections: Table, plane: Plane
+    items: list[Found],
+    frames: Table,
+    frame_rows: np.ndarray,
+    detections: Table,
+    plane: Plane,
+    catalogue: Catalogue,
 ) -> Assets:
     xy_m = np.array([item.xy_m for item in items]).reshape(-1, 2)
     lon_lat, north_deg = plane.to_degrees(xy_m), plane.north_deg(xy_m)
@@ -82,7 +102,7 @@ def to_tables(
                 or shapely.to_wkt(shapely.Polygon(corners(boxes[best])), rounding_precision=1),
             }
         )
-    signs = Table.from_rows(SIGNS, records[SIGN])
+    signs = Table.from_rows(SIGNS, [sign | catalogue.meaning(sign) for sign in records[SIGN]])
     placed_signs = [item for item in items if item.kind == SIGN and not item.reason]
     supports = _supports(signs, placed_signs, plane)
     return Assets(

@@ -16,7 +16,7 @@ import numpy as np
 from .rig import Correction, Rig
 
 # Panel heights in metres, and the spread of their logs. They matter only when views are few.
-_USUAL_HEIGHT = {"traffic_light": (0.9, 0.4), "other": (0.55, 0.6)}
+_USUAL_HEIGHT = {"traffic_light": (0.9, 0.4), "other": (0.55, 0.6), "parking meter": (0.7, 0.7)}
 _ORDINARY_HEIGHT = (0.65, 0.3)
 _BOX_PX = 0.8
 _CAUCHY_SIGMAS = 2.0

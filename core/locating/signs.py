@@ -41,6 +41,7 @@ def describe_signs(
     seen: Sightings,
     tracks: list[np.ndarray],
     focal_doubt: float,
+    doubting: bool = True,
 ) -> list[Found]:
     fit = fit_groups(seen, tracks, careful=True)
     spreads_m = np.sqrt(np.linalg.eigvalsh(fit.covariances[:, :2, :2])[:, 1])
@@ -61,9 +62,9 @@ def describe_signs(
         spread_m = float(np.hypot(spreads_m[index], focal_doubt * distances_m.min()))
         item = Found(SIGN, rows[order], weights[rows][order], sign[:2], spread_m, asset_class)
         item.dist_m = poses.dist_m[rig.frames[nearest]]
-        item.reason = _reason(
-            seen.origins_m[rows], distances_m, sign, spreads_m[index], asset_class
-        )
+        if doubting:
+            origins_m = seen.origins_m[rows]
+            item.reason = _reason(origins_m, distances_m, sign, spreads_m[index], asset_class)
         if item.reason:
             item.xy_m = seen.take(rows[order[:1]]).guesses()[0, :2]
         else:
@@ -103,7 +104,10 @@ def _reason(
     if baseline_m < _SHORTEST_BASELINE_M:
         return "seen only while standing still"
     # What keeps its distance looks like something huge and far away.
-    if np.exp(sign[3]) > (5 if asset_class == "other" else 2.2) and distances_m.min() > 20:
+    if (
+        np.exp(sign[3]) > (5 if asset_class in ("other", "parking meter") else 2.2)
+        and distances_m.min() > 20
+    ):
         return "keeps its distance, as a sign on a vehicle does"
     if np.exp(sign[3]) < 0.12:
         return "too small for a sign, or moving"

@@ -8,7 +8,10 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from ..catalogue import Catalogue
 from ..classes import MARKING_CLASSES, SIGN_CLASSES
+from ..errors import UserError
+from ..schema import UNKNOWN_TYPE
 from ..video.photos import resize
 from .runtime import Network
 
@@ -17,8 +20,8 @@ CONTEXT = 1.35  # the crop's sides against the box's
 NOT_A_SIGN = len(SIGN_CLASSES)  # the last class output; the type outputs follow it
 NOT_A_MARKING = len(MARKING_CLASSES)
 _NARROWEST_MARKING_PX = 36
-UNKNOWN_TYPE = "unknown"
-_SURE_OF_TYPE = 0.5
+SURE_OF_TYPE = 0.5
+_TYPE_TEMPERATURE = 1.0
 
 
 def cut_crop(picture: np.ndarray, box: np.ndarray) -> np.ndarray:
@@ -56,22 +59,29 @@ class MarkingClassifier:
 
 
 class SignClassifier:
-    def __init__(self, path: Path) -> None:
+    def __init__(self, path: Path, catalogue: Catalogue) -> None:
         self._network = Network(path)
+        if "types" not in self._network.metadata:
+            raise UserError(f"{path} is no type model. Choose one made by Train sign types.")
         classes_by_type: dict[str, list[str]] = json.loads(self._network.metadata["types"])
-        self._types = list(classes_by_type)
+        self.types = list(classes_by_type)
         self._fits = np.array(
             [[name in classes for classes in classes_by_type.values()] for name in SIGN_CLASSES]
         )
+        self._log_priors = np.log([catalogue.plausibility(name) for name in self.types])
 
     def __call__(self, picture: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
         """The probability of each class (and of none), and of each type."""
         logits = self._network(cut_crop(picture, box)[None])[0][0]
-        return _softmax(logits[: NOT_A_SIGN + 1]), _softmax(logits[NOT_A_SIGN + 1 :])
+        of_types = logits[NOT_A_SIGN + 1 :] / _TYPE_TEMPERATURE + self._log_priors
+        return _softmax(logits[: NOT_A_SIGN + 1]), _softmax(of_types)
 
-    def type_name(self, type_probabilities: np.ndarray, asset_class: str) -> str:
+    def type_of(self, type_probabilities: np.ndarray, asset_class: str) -> tuple[str, float]:
+        """The likeliest type of this class, or unknown; and its probability."""
         fitting = type_probabilities * self._fits[SIGN_CLASSES.index(asset_class)]
-        return self._types[fitting.argmax()] if fitting.max() >= _SURE_OF_TYPE else UNKNOWN_TYPE
+        if fitting.max() < SURE_OF_TYPE:
+            return UNKNOWN_TYPE, np.nan
+        return self.types[fitting.argmax()], float(fitting.max())
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

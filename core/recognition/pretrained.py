@@ -44,7 +44,10 @@ class Published:
         return str(folder)
 
 
-DETR = Published("facebook/detr-resnet-50", "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b", 170)
+_DETR_REVISION = "1d5f47bd3bdd2c4bbfa585418ffe6da5028b4c0b"  # pragma: allowlist secret
+_SIGLIP_REVISION = "75de2d55ec2d0b4efc50b3e9ad70dba96a7b2fa2"  # pragma: allowlist secret
+DETR = Published("facebook/detr-resnet-50", _DETR_REVISION, 170)
+SIGLIP = Published("google/siglip2-base-patch16-224", _SIGLIP_REVISION, 1500)
 
 
 def transformers() -> Any:
@@ -61,10 +64,11 @@ def transformers() -> Any:
 
 
 def fastest_precision() -> Any:
-    """A context in which PyTorch infers in bf16, on the CPUs that are faster so."""
     import torch
 
-    return torch.autocast("cpu", torch.bfloat16, torch.cpu._is_avx512_bf16_supported())
+    from ..training.torch_setup import has_bf16
+
+    return torch.autocast("cpu", torch.bfloat16, has_bf16())
 
 
 class EverydayObjects:

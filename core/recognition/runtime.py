@@ -2,10 +2,11 @@
 
 from __future__ import annotations
 
+import os
 import sys
-from collections import Counter
+import threading
 from collections.abc import Callable
-from functools import cache, lru_cache
+from functools import cache
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -14,9 +15,9 @@ import cv2
 import numpy as np
 
 from ..errors import UserError
+from ..locations import core_count
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
-_RECURRING = 150
 
 
 class Network:
@@ -30,7 +31,7 @@ class Network:
             )
         self.path = path
         try:
-            self._model = _openvino().Core().read_model(path.read_bytes())
+            self._model = _core().read_model(path.read_bytes())
         except RuntimeError as error:
             raise UserError(
                 f"{path} is not an ONNX model, or is damaged. Export or copy it again."
@@ -41,33 +42,53 @@ class Network:
         sides = list(self._model.input(0).partial_shape)[2:]
         fixed = len(sides) == 2 and all(side.is_static for side in sides)
         self.fixed_size = (sides[0].get_length(), sides[1].get_length()) if fixed else None
-        self._compiled = lru_cache(maxsize=16)(self._compile)
-        self._shapes: Counter[tuple[int, ...]] = Counter()
+        self._run: Run | None = None
+        self._compiling = threading.Lock()
 
     def __call__(self, pictures: np.ndarray) -> list[np.ndarray]:
-        # A graph compiled for one shape is faster, but compiling pays off only if the shape recurs.
-        self._shapes[pictures.shape] += 1
-        recurring = self.fixed_size or (
-            self._shapes[pictures.shape] > _RECURRING and not has_cuda()
-        )
-        return self._compiled(pictures.shape if recurring else (1, -1, -1))(pictures)
+        """Several threads may call at once; each call takes one core."""
+        with self._compiling:
+            self._run = self._run or (_on_cuda(self.path) if has_cuda() else self._on_cpu())
+        return self._run(pictures)
 
-    def _compile(self, shape: tuple[int, ...]) -> Run:
-        if has_cuda():
-            return _on_cuda(self.path)
-        ov = _openvino()
-        model = self._model.clone()
-        model.reshape([shape[0], 3, shape[1], shape[2]])
-        steps = ov.preprocess.PrePostProcessor(model)
+    def _on_cpu(self) -> Run:
+        ov = openvino()
+        self._model.reshape([1, 3, *(self.fixed_size or (-1, -1))])
+        steps = ov.preprocess.PrePostProcessor(self._model)
         steps.input().tensor().set_element_type(ov.Type.u8).set_layout(ov.Layout("NHWC"))
         steps.input().model().set_layout(ov.Layout("NCHW"))
         steps.input().preprocess().convert_element_type(ov.Type.f32).scale(255)
-        request = ov.Core().compile_model(steps.build(), "CPU").create_infer_request()
+        options = {
+            "NUM_STREAMS": str(core_count()),
+            "INFERENCE_NUM_THREADS": str(core_count()),
+            "ENABLE_CPU_PINNING": "NO",
+            "INFERENCE_PRECISION_HINT": "bf16" if precision() == "bf16" else "f32",
+        }
+        compiled, own = _core().compile_model(steps.build(), "CPU", options), threading.local()
+        del self._model
 
         def run(pictures: np.ndarray) -> list[np.ndarray]:
-            return list(request.infer([_to_rgb(pictures)], share_inputs=True).to_tuple())
+            if not hasattr(own, "request"):
+                own.request = compiled.create_infer_request()
+            return list(own.request.infer([_to_rgb(pictures)], share_inputs=True).to_tuple())
 
         return run
+
+
+@cache
+def precision() -> str:
+    """bf16 where the CPU has it. The environment can ask for another, to compare them."""
+    has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    return os.environ.get("ROAD_ASSET_MAPPER_PRECISION") or ("bf16" if has_bf16 else "f32")
+
+
+def device_name() -> str:
+    return "the GPU (CUDA)" if has_cuda() else f"the CPU ({precision()})"
+
+
+@cache
+def _core() -> Any:
+    return openvino().Core()
 
 
 @cache
@@ -96,12 +117,11 @@ def _on_cuda(path: Path) -> Run:
 
 
 def _to_rgb(pictures: np.ndarray) -> np.ndarray:
-
     rows = np.ascontiguousarray(pictures).reshape(-1, *pictures.shape[2:])
     return cv2.cvtColor(rows, cv2.COLOR_BGR2RGB).reshape(pictures.shape)
 
 
-def _openvino() -> Any:
+def openvino() -> Any:
     # Importing the model converter sends usage statistics. OpenVINO runs without it.
     sys.modules.setdefault("openvino.tools.ovc", None)  # type: ignore[arg-type]
     import openvino

@@ -6,6 +6,7 @@ from pathlib import Path
 
 import numpy as np
 
+from ..catalogue import Catalogue
 from ..classes import SIGN, SIGN_CLASSES
 from ..locations import CROP_MODEL, SIGN_MODEL
 from ..video.photos import resize
@@ -21,9 +22,14 @@ _LARGEST_LEARNT_PX = 280
 
 
 class SignFinder:
-    def __init__(self, detector: Path | None = None, classifier: Path = CROP_MODEL) -> None:
+    def __init__(
+        self,
+        detector: Path | None = None,
+        classifier: Path = CROP_MODEL,
+        catalogue: Catalogue | None = None,
+    ) -> None:
         self.model = YoloModel(detector or SIGN_MODEL, SIGN)
-        self._classifier = SignClassifier(classifier)
+        self.classifier = SignClassifier(classifier, catalogue or Catalogue())
         # The classifier knows nothing of a user's own signs, so it never overrules their model.
         self._second_opinion = self.model.network.metadata.get("confirm") == "crops"
         self.threshold = THRESHOLD if self._second_opinion else _PLAIN_THRESHOLD
@@ -60,14 +66,16 @@ class SignFinder:
     def _name(self, picture: np.ndarray, sighting: Sighting) -> None:
         if sighting.asset_class not in SIGN_CLASSES:
             return
-        classes, types = self._classifier(picture, sighting.box)
+        classes, types = self.classifier(picture, sighting.box)
         if self._second_opinion:
             votes = classes[:NOT_A_SIGN].copy()
             votes[SIGN_CLASSES.index(sighting.asset_class)] *= 1 + 3 * sighting.score
             sighting.asset_class = SIGN_CLASSES[votes.argmax()]
             sighting.score = float(sighting.score**0.35 * (1 - classes[NOT_A_SIGN]))
         if sighting.asset_class != "traffic_light":
-            sighting.sign_type = self._classifier.type_name(types, sighting.asset_class)
+            sighting.sign_type, sighting.type_score = self.classifier.type_of(
+                types, sighting.asset_class
+            )
 
 
 def _without_repeats(sightings: list[Sighting]) -> list[Sighting]:

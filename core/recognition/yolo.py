@@ -35,10 +35,12 @@ class Sighting:
     box: np.ndarray
     outline: np.ndarray | None = None
     sign_type: str = ""
+    type_score: float = np.nan
 
 
 class YoloModel:
-    def __init__(self, path: Path, kind: str) -> None:
+    def __init__(self, path: Path, kind: str | None) -> None:
+        """Without a kind, the model's classes keep their own names."""
         self.network = Network(_as_onnx(path))
         metadata = self.network.metadata
         self.task = metadata.get("task")
@@ -46,21 +48,26 @@ class YoloModel:
             found = f"a {self.task} model" if self.task else "not an Ultralytics model"
             raise UserError(f"{path} is {found}. Choose a detection or segmentation model.")
         self.names: list[str] = [str(n) for n in ast.literal_eval(metadata["names"]).values()]
-        # A name that is none of ours is the user's own class, and is kept as it is.
-        mapped = json.loads(metadata.get("classes", "{}"))
-        self.classes = [mapped.get(name) or class_for(name, kind) or name for name in self.names]
         self.view = metadata.get("view", WHOLE_FRAME)
         self.size_px = max(ast.literal_eval(metadata.get("imgsz", "[640]")))
         family = metadata.get("head") or metadata.get("description", "")
         self._transformer = "RTDETR" in family.upper().replace("-", "")
+        self.classes = self._classes_for(kind, path) if kind else list(self.names)
+
+    def _classes_for(self, kind: str, path: Path) -> list[str]:
+        metadata = self.network.metadata
         made_for = metadata.get("kind") or _kind_by_names(self.names) or kind
         if made_for != kind:
             raise UserError(
                 f"{path} is a {made_for} model, but was chosen as the {kind} model. "
                 f"Choose it as the {made_for} model instead."
             )
+        # A name that is none of ours is the user's own class, and is kept as it is.
+        mapped = json.loads(metadata.get("classes", "{}"))
+        classes = [mapped.get(name) or class_for(name, kind) or name for name in self.names]
         if "person" in self.names and "car" in self.names:  # a general model: only its signs count
-            self.classes = [name if name in CLASSES[kind] else "" for name in self.classes]
+            return [name if name in CLASSES[kind] else "" for name in classes]
+        return classes
 
     def find_in_frame(self, picture: np.ndarray, threshold: float) -> list[Sighting]:
         """Shrink the picture to the size that the model was trained at."""

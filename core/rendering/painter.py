@@ -2,6 +2,8 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
+
 import cv2
 import numpy as np
 import shapely
@@ -18,6 +20,14 @@ _CANVAS_M = _TEXEL_M * _TILE_PX * _TILES
 _SHARP_WITHIN_M = 16.0
 _DRAWN_WITHIN_M = 75.0
 _GRASS, _ASPHALT, _PAINT = (62, 112, 84), (88, 86, 85), (222, 226, 226)
+_KERB_COLOURS = {
+    "red": (48, 52, 185),
+    "yellow": (50, 185, 220),
+    "green": (85, 135, 50),
+    "white": _PAINT,
+    "grey": (150, 153, 155),
+    "pavement": (120, 126, 132),
+}
 
 
 class Painter:
@@ -109,10 +119,34 @@ class Painter:
         for shape, colour in (
             (strip(near_m, middle_m, 2 * LANE_M + 1.2), _ASPHALT),
             *((paint, _PAINT) for paint in (*lines, *(m.paint for m in markings))),
+            *(
+                (strip(along_m, right_m, width_m), colour)
+                for along_m, right_m, width_m, colour in self._kerb_bands(near_m)
+            ),
         ):
             raster.fill(canvas, shape, colour, lambda xy: (xy - self._corner_m) / _TEXEL_M)
         self._canvas = cv2.addWeighted(canvas, 1, self._grain, 1, -24)
         self._blurred = resize(self._canvas, 0.25)
+
+    def _kerb_bands(
+        self, near_m: np.ndarray
+    ) -> Iterator[tuple[np.ndarray, float, float, tuple[float, ...]]]:
+        """The camera keeps to the route, so a kerb's face is drawn on the ground it hides."""
+        for kerb in self._world.kerbs:
+            along_m, side = (
+                near_m[(near_m >= kerb.from_m - 0.5) & (near_m <= kerb.to_m)],
+                np.sign(kerb.right_m),
+            )
+            foot_m, spread = abs(kerb.right_m), 1 / (1 - kerb.height_m / self._camera.height_m)
+            line_m = foot_m - kerb.line_gap_m
+            for start_m, end_m, name in (
+                (foot_m, foot_m + 3, "pavement"),
+                (foot_m, (foot_m + 0.15) * spread, kerb.colour),
+                (line_m - 0.12, line_m, kerb.line),
+            ):
+                if name and len(along_m) > 1:
+                    colour = tuple(kerb.shade * np.array(_KERB_COLOURS[name]))
+                    yield along_m, side * (start_m + end_m) / 2, end_m - start_m, colour
 
 
 def _tree(rng: effects.Rng) -> np.ndarray:

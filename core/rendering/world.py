@@ -2,12 +2,13 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy.ndimage import gaussian_filter1d
 
 from ..classes import MARKING_CLASSES, SIGN_CLASSES
+from ..parking.kerbs import PAINTS
 from ..synthesis.effects import Rng, pick
 from ..synthesis.marking_shapes import Marking, draw_marking
 from ..synthesis.sign_faces import Face, draw_face
@@ -43,6 +44,18 @@ class Panel:
 
 
 @dataclass(frozen=True)
+class KerbStretch:
+    from_m: float
+    to_m: float
+    right_m: float  # of the route, at the foot of its face
+    colour: str
+    height_m: float
+    line: str  # the colour of a road line at its foot, if any
+    line_gap_m: float
+    shade: float
+
+
+@dataclass(frozen=True)
 class World:
     """The route runs down the middle of the vehicle's lane. Metres east and north."""
 
@@ -53,6 +66,7 @@ class World:
     other_lane_m: float  # to the right of the route; negative where traffic keeps right
     panels: list[Panel]
     markings: list[Marking]
+    kerbs: list[KerbStretch] = field(default_factory=list)
 
     def place(self, along_m: np.ndarray | float, right_m: float = 0.0) -> np.ndarray:
         x, y, heading = (
@@ -82,6 +96,17 @@ def build_world(seed: int, length_m: float, keep_left: bool = False, empty: bool
         _put_up_signs(rng, world)
         _paint_markings(rng, world)
     return world
+
+
+def add_kerbs(rng: Rng, world: World) -> None:
+    for side in (-1, 1):
+        right_m, at_m = world.other_lane_m / 2 + side * (LANE_M + 0.6), -_RUN_OUT_M
+        while at_m < world.length_m + _RUN_OUT_M:
+            to_m, colour = at_m + rng.uniform(25, 60), pick(rng, ["grey"] * 4 + list(PAINTS))
+            line = pick(rng, ["", "white", "yellow"]), pick(rng, [0, rng.uniform(0, 0.25)])
+            height_m, shade = rng.uniform(0.1, 0.17), rng.uniform(0.85, 1.05)
+            world.kerbs.append(KerbStretch(at_m, to_m, right_m, colour, height_m, *line, shade))
+            at_m = to_m
 
 
 def drive_along(rng: Rng, length_m: float) -> tuple[np.ndarray, np.ndarray]:

@@ -55,7 +55,7 @@ class CropScenes:
     ) -> None:
         signs = [example for example in real if NOT_A_SIGN not in example.answers]
         counts = Counter(example.answers for example in signs)
-        commonest = max(counts.values())
+        commonest = max(counts.values(), default=1)
         self._signs = [
             e for e in signs for _ in range(round((commonest / counts[e.answers]) ** 0.4))
         ]
@@ -65,7 +65,7 @@ class CropScenes:
 
     def __call__(self, rng: Rng) -> Example:
         roll = rng.random()
-        if roll < 0.27:
+        if roll < 0.27 and self._signs:
             example = pick(rng, self._signs)
         elif roll < 0.47:
             example = pick(rng, self._mistakes if self._mistakes and roll < 0.41 else self._scenery)

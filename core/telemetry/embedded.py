@@ -15,7 +15,7 @@ import numpy as np
 
 from ..errors import UserError
 from ..timestamps import parse_times
-from ..video.clip import open_container
+from ..video.container import open_container
 from . import gpmf, nmea
 from .fixes import NAN, Fix, Fixes, to_fixes
 

@@ -8,7 +8,7 @@ from dataclasses import dataclass, field
 from pathlib import Path
 
 from ..errors import UserError
-from ..video.clip import is_video
+from ..video.container import is_video
 from ..video.photos import PICTURE_SUFFIXES
 from .logs import LOG_SUFFIXES, OTHER_LOG_SUFFIXES
 

@@ -11,7 +11,8 @@ from ..errors import UserError
 from ..progress import Progress
 from ..schema import FRONT, TRACK
 from ..tables import Table
-from ..video.clip import NoPictures, is_video, open_clip
+from ..video.clip import NoPictures, open_clip
+from ..video.container import is_video
 from . import embedded
 from .albums import from_photos
 from .fixes import Fixes

@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections import Counter
 from collections.abc import Callable, Sequence
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, field
 from pathlib import Path
 
@@ -13,6 +14,7 @@ import shapely
 from ..camera.choose import choose_lens, mounted
 from ..camera.settings import Settings
 from ..classes import SIGN
+from ..locations import core_count
 from ..progress import Progress
 from ..recognition.boxes import corners, ious, overlap_shares
 from ..recognition.markings import MarkingFinder
@@ -124,8 +126,10 @@ def evaluate(
     """Only classes that a picture's source labels completely count, for or against."""
     result = Evaluation(name, threshold)
     outlined = any(len(label.points) > 2 for photo in photos for label in photo.labels)
-    for photo in progress.each(photos, len(photos)):
-        found = sorted(find(photo.path), key=lambda sighting: -sighting.score)
+    with ThreadPoolExecutor(core_count()) as pool:
+        finds = list(progress.each(pool.map(find, [p.path for p in photos]), len(photos)))
+    for photo, found in zip(photos, finds, strict=True):
+        found.sort(key=lambda sighting: -sighting.score)
         picture = _Picture(photo, found, smallest_px)
         picture.tally(result.boxes, picture.box_ious)
         if outlined:

@@ -35,12 +35,14 @@ def export_dataset(
     val_share: float,
     folder: Path,
     progress: Progress,
+    judged: np.ndarray | None = None,
 ) -> dict[str, Counter[str]]:
-    """Returns the labels of each class in each split."""
+    """Returns the labels of each class in each split. `judged` frames are never thinned out."""
     if not len(frames):
         raise UserError("The frames table is empty. Sample frames first, or select some.")
     frames.require(GEOMETRY, "frame_id", "source")
-    frames, splits = _split_by_route(frames, spacing_m, val_share)
+    wanted = np.zeros(len(frames), bool) if judged is None else judged
+    frames, splits = _split_by_route(frames, wanted, spacing_m, val_share)
     drafts: dict[float, list[Label]] = {}
     quarter_turns: dict[str, int] = {}
     if detections is not None:
@@ -83,7 +85,9 @@ def export_dataset(
     return counts
 
 
-def _split_by_route(frames: Table, spacing_m: float, val_share: float) -> tuple[Table, np.ndarray]:
+def _split_by_route(
+    frames: Table, wanted: np.ndarray, spacing_m: float, val_share: float
+) -> tuple[Table, np.ndarray]:
     """Whole stretches go to validation, and no training frame is near one, from any pass."""
     xy_m = Plane(frames.lon_lat).to_metres(frames.lon_lat)
     rows, route_m = [], []
@@ -94,7 +98,7 @@ def _split_by_route(frames: Table, spacing_m: float, val_share: float) -> tuple[
             drive, np.hypot(*np.diff(xy_m[drive], axis=0, prepend=xy_m[drive[:1]]).T), strict=True
         ):
             along_m += step_m
-            if along_m - last_m >= 0.9 * spacing_m:
+            if along_m - last_m >= 0.9 * spacing_m or wanted[row]:
                 rows.append(row)
                 route_m.append(last_m := along_m)
     period_m = min(max(along_m, 1e-3), _LONGEST_BLOCK_M / val_share) + 1e-6

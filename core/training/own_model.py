@@ -24,7 +24,7 @@ from ..video.photos import read_photo
 from .datasets import Dataset
 from .onnx_files import export_weights, open_weights, untrained
 from .synthesize import synthesize
-from .torch_setup import ultralytics
+from .torch_setup import restore_normalisations, ultralytics
 from .train import ARCHITECTURES, Schedule, fit
 
 SHIPPED = "shipped"
@@ -108,11 +108,7 @@ def _run_name(
 
 
 def shipped_as_trainable(kind: str, photos: list[Photo], run: Path) -> Any:
-    """Our model as a trainable one, rebuilt from its ONNX file so that no checkpoint is shipped.
-
-    Export folds each normalisation into its convolution. Here the normalisation is put back as
-    one that undoes itself on the user's pictures.
-    """
+    """Our model, rebuilt from its ONNX file."""
     library = ultralytics()
     import cv2
     import onnx
@@ -130,26 +126,14 @@ def shipped_as_trainable(kind: str, photos: list[Photo], run: Path) -> Any:
         if name in tensors:
             parameter.copy_(torch.from_numpy(tensors[name].astype(np.float32)))
 
-    def undo(bias: Any) -> Any:
-        def hook(norm: Any, inputs: Any) -> None:
-            variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
-            norm.running_mean.copy_(mean)
-            norm.running_var.copy_(variance)
-            norm.weight.copy_((variance + norm.eps).sqrt())
-            norm.bias.copy_(mean + torch.from_numpy(bias.copy()))
-
-        return hook
-
-    hooks = [
-        module.register_forward_pre_hook(undo(tensors[name.removesuffix("bn") + "conv.bias"]))
+    biases = {
+        module: tensors[name.removesuffix("bn") + "conv.bias"]
         for name, module in network.named_modules()
         if isinstance(module, torch.nn.BatchNorm2d)
-    ]
+    }
     pictures = np.array(
         [cv2.resize(read_photo(photo.path), (TILE_PX, TILE_PX)) for photo in photos[:32]]
     )
-    network(torch.from_numpy(pictures).flip(3).permute(0, 3, 1, 2) / 255)
-    for hook in hooks:
-        hook.remove()
+    restore_normalisations(network, biases, pictures)
     model.save(run / "start.pt")
     return open_weights(run / "start.pt")

@@ -8,7 +8,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..catalogue import shipped_catalogue
+from ..catalogue import Catalogue
 from ..classes import SIGN, class_for
 from ..errors import UserError
 from ..synthesis.sign_faces import FACE_PX, Face
@@ -42,7 +42,7 @@ def _type_of(path: Path) -> str:
     if typed := _MAPILLARY_NAME.fullmatch(path.stem):
         return typed[1]
     code = "".join(path.stem.split("--")[1:2])
-    types = shipped_catalogue().types_with_code(path.parent.name.upper(), code)
+    types = Catalogue(path.parent.name.upper()).types_with_code(code)
     return types[0] if len(types) == 1 else ""
 
 

@@ -38,3 +38,34 @@ def ultralytics() -> Any:
     for font in ("Arial.ttf", "Arial.Unicode.ttf"):
         (ultralytics.utils.USER_CONFIG_DIR / font).touch()
     return ultralytics
+
+
+def has_bf16() -> bool:
+    """Whether the device that PyTorch will use is faster at half precision."""
+    import torch
+
+    if torch.cuda.is_available():
+        return bool(torch.cuda.is_bf16_supported(False))
+    return bool(torch.cpu._is_avx512_bf16_supported())
+
+
+def restore_normalisations(network: Any, biases: dict[Any, Any], pictures: Any) -> None:
+    """Make a network that was loaded from ONNX trainable again, so that no checkpoint is shipped.
+
+    Export folds each normalisation into its convolution. Here it is put back as one that undoes
+    itself on these pictures, and then adds the convolution's bias.
+    """
+    import torch
+
+    def undo(norm: Any, inputs: Any) -> None:
+        variance, mean = torch.var_mean(inputs[0], (0, 2, 3))
+        norm.running_mean.copy_(mean)
+        norm.running_var.copy_(variance)
+        norm.weight.copy_((variance + norm.eps).sqrt())
+        norm.bias.copy_(mean + torch.tensor(biases[norm]))
+
+    hooks = [norm.register_forward_pre_hook(undo) for norm in biases]
+    with torch.no_grad():
+        network.eval()(torch.from_numpy(pictures).flip(3).permute(0, 3, 1, 2) / 255)
+    for hook in hooks:
+        hook.remove()

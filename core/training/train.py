@@ -2,14 +2,14 @@
 
 from __future__ import annotations
 
-import os
 import time
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
+from ..locations import core_count
 from ..progress import Progress
-from .torch_setup import ultralytics
+from .torch_setup import has_bf16, ultralytics
 
 ARCHITECTURES = Path(__file__).parent / "architectures"
 
@@ -63,10 +63,10 @@ def fit(model: Any, data: Path, run: Path, schedule: Schedule, progress: Progres
         warmup_epochs=0.5,
         warmup_bias_lr=0,
         cls=1.0,
-        workers=schedule.loaders or min(os.cpu_count() or 1, 8),
+        workers=schedule.loaders or core_count(),
         device=0 if cuda else "cpu",
         # The default mixed precision first downloads a model to test itself on.
-        amp="bf16" if cuda and torch.cuda.is_bf16_supported(False) else False,
+        amp="bf16" if cuda and has_bf16() else False,
         fliplr=0,  # a mirrored left arrow is a right arrow
         mask_ratio=2,
         close_mosaic=2 if schedule.augment else 0,
@@ -81,8 +81,17 @@ def fit(model: Any, data: Path, run: Path, schedule: Schedule, progress: Progres
 def _tune_for_cpu(trainer: Any) -> None:
     import torch
 
-    torch.set_num_threads(int(os.environ.get("ROAD_ASSET_MAPPER_THREADS") or os.cpu_count() or 1))
+    torch.set_num_threads(core_count())
     trainer.model.to(memory_format=torch.channels_last)
+    predict = trainer.model.predict
+
+    def in_half_precision(*arguments: Any, **options: Any) -> Any:
+        with torch.autocast("cpu", torch.bfloat16):
+            outputs = predict(*arguments, **options)
+        return torch.utils._pytree.tree_map_only(torch.Tensor, torch.Tensor.float, outputs)
+
+    if has_bf16():  # Ultralytics offers this only on GPUs
+        trainer.model.predict = in_half_precision
 
 
 def _report_to(progress: Progress, model: Any, schedule: Schedule) -> None:

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import json
 import math
 import tempfile
 import time
@@ -20,29 +21,68 @@ from ..recognition.crops import CROP_PX
 from ..synthesis.crop_scenes import Example
 from ..synthesis.effects import Rng
 from .onnx_files import save_compact
+from .torch_setup import restore_normalisations
 from .train import Schedule
 
 BACKBONE = "mobilenetv3_large_100.ra_in1k"
 _UNTYPED = -100
+_SETTLED_LAYERS = 18  # these see edges and colours; holding them saves a third of the time
 
 
 class CropNetwork(torch.nn.Module):
     """Takes RGB from 0 to 1, as the YOLO models do."""
 
-    def __init__(self, classes: int, types: list[str], weights: Path | None) -> None:
-        """Without `weights`, it starts from ImageNet's."""
+    def __init__(self, classes: int, types: list[str], start: Path | None) -> None:
+        """`start` is a checkpoint, or an ONNX file for `take_over`. Without it, ImageNet's."""
         super().__init__()
         self.classes, self.types = classes, types
         outputs = classes + len(types)
-        body = timm.create_model(BACKBONE, weights is None, num_classes=outputs, drop_rate=0.15)
+        body = timm.create_model(BACKBONE, start is None, num_classes=outputs, drop_rate=0.15)
         if not types:  # a few plain shapes need only the first two thirds of the network
             nn = torch.nn
             head = (nn.Conv2d(112, 256, 1, bias=False), nn.BatchNorm2d(256), nn.ReLU())
             pool = (nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.Linear(1024, outputs))
             body = nn.Sequential(body.conv_stem, body.bn1, body.blocks[:5], *head, *pool)
         self.body = body
-        if weights:
-            self.load_state_dict(torch.load(weights, weights_only=True))
+        if start and start.suffix != ".onnx":
+            self.load_state_dict(torch.load(start, weights_only=True))  # nosec B614
+
+    @torch.no_grad()
+    def take_over(self, exported: Path, scenes: Callable[[Rng], Example]) -> None:
+        """Load an exported network's weights. Types that it lacks start afresh."""
+        import onnx
+
+        model = onnx.load(exported)
+        tensors = {
+            t.name.removesuffix(".fp16"): onnx.numpy_helper.to_array(t).astype(np.float32)
+            for t in model.graph.initializer
+        }
+        *stored, (weight, bias) = (
+            [tensors[name] for name in node.input[1:]]
+            for node in model.graph.node
+            if node.op_type in ("Conv", "Gemm")
+        )
+        kinds = (torch.nn.Conv2d, torch.nn.BatchNorm2d, torch.nn.Linear)
+        *layers, last = (module for module in self.modules() if isinstance(module, kinds))
+        biases = {}
+        for layer in layers:
+            if isinstance(layer, torch.nn.Conv2d):
+                kernel, offsets = stored.pop(0)
+                layer.weight.copy_(torch.tensor(kernel))
+                if layer.bias is not None:
+                    layer.bias.copy_(torch.tensor(offsets))
+            else:
+                biases[layer] = offsets
+        known = json.loads({p.key: p.value for p in model.metadata_props}.get("types", "{}"))
+        rows = {name: row for row, name in enumerate([*range(self.classes), *known])}
+        for row, name in enumerate([*range(self.classes), *self.types]):
+            if name in rows:
+                last.weight[row] = torch.tensor(weight[rows[name]])
+                last.bias[row] = float(bias[rows[name]])
+        rng = np.random.default_rng(0)
+        restore_normalisations(self, biases, np.array([scenes(rng).picture for _ in range(256)]))
+        for layer in layers[:_SETTLED_LAYERS]:
+            layer.requires_grad_(False)
 
     def forward(self, crops: torch.Tensor) -> torch.Tensor:
         # Each crop is brought to one brightness and contrast, so dusk and backlight matter less.
@@ -87,6 +127,7 @@ def fit_crops(
         for group in optimizer.param_groups:
             ramp = min(1, (step + 1) / 100) * (1 + math.cos(math.pi * share)) / 2
             group["lr"] = schedule.learning_rate * ramp
+        # On a CPU, these depthwise convolutions are slower in half precision.
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             logits = network(crops.to(device).flip(3).permute(0, 3, 1, 2) / 255).float()
         log_classes = logits[:, : network.classes].log_softmax(1)
@@ -100,7 +141,7 @@ def fit_crops(
         optimizer.step()
         share = (time.monotonic() - began) / 60 / (schedule.minutes or 10)
         progress.advance(min(share, 1))
-        if step % 500 == 0 or share >= 1:
+        if step % 250 == 0 or share >= 1:
             progress.info(f"{step * schedule.batch} crops: loss {loss.item():.3f}")
             state = network.state_dict().items()
             halved = {k: (v.half() if v.ndim > 1 else v).cpu().contiguous() for k, v in state}

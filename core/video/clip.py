@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
 from pathlib import Path
@@ -15,9 +15,9 @@ import numpy as np
 from ..errors import UserError
 from ..tables import groups
 from ..timestamps import TimeError, parse_times
+from .container import DAMAGED, open_container
+from .hardware import acceleration
 
-VIDEO_SUFFIXES = {".mp4", ".mov", ".m4v", ".ts", ".mts", ".m2ts", ".avi", ".mkv", ".webm"}
-_DAMAGED = "Copy it from the memory card again; a clip cut off by a power loss has to be repaired."
 _UNSET_CLOCK_S = 86_400 * 366
 
 
@@ -37,6 +37,10 @@ class Clip:
     created_utc_s: float  # NaN where the file has no clock
 
     @property
+    def pixels_per_s(self) -> float:
+        return self.width * self.height * len(self.times_s) / max(self.duration_s, 1e-3)
+
+    @property
     def duration_s(self) -> float:
         return float(self.times_s[-1] * len(self.times_s) / max(len(self.times_s) - 1, 1))
 
@@ -47,8 +51,9 @@ class Clip:
         """Frame numbers with upright BGR pictures, in any order. Damaged frames are left out."""
         frames = np.unique(frames)
         starts = np.maximum(np.searchsorted(self.keys, frames, "right") - 1, 0)
-        with open_container(self.path) as container:
+        with open_container(self.path, acceleration(self.path)) as container:
             stream = container.streams.video[0]
+            stream.codec_context.thread_count = 1  # each core decodes a stretch of its own
             for other in container.streams:
                 if other is not stream:
                     other.discard = av.stream.Discard.all
@@ -105,23 +110,6 @@ def nearest(ascending: np.ndarray, values: np.ndarray) -> np.ndarray:
     return np.where(values - ascending[before] <= ascending[after] - values, before, after)
 
 
-def is_video(path: Path | str) -> bool:
-    return Path(path).suffix.lower() in VIDEO_SUFFIXES
-
-
-@contextmanager
-def open_container(path: Path) -> Iterator[Any]:
-    if not path.is_file():
-        raise UserError(f"{path} does not exist. Put the footage back there, or import it again.")
-    try:
-        # A playlist that calls itself a video must not make FFmpeg open anything else.
-        formats = {"format_whitelist": "mov,mpegts,avi,matroska", "protocol_whitelist": "file"}
-        with av.open(path.absolute(), options=formats) as container:
-            yield container
-    except av.FFmpegError as error:
-        raise UserError(f"{path} is truncated, damaged or not a video. {_DAMAGED}") from error
-
-
 def open_clip(path: Path) -> Clip:
     return _open_clip(path, path.stat().st_mtime_ns if path.exists() else 0)
 
@@ -130,19 +118,19 @@ def open_clip(path: Path) -> Clip:
 def _open_clip(path: Path, _changed_ns: int) -> Clip:
     with open_container(path) as container:
         if not container.streams.video or not container.streams.video[0].codec_context:
-            raise NoPictures(f"{path} holds no pictures. {_DAMAGED}")
+            raise NoPictures(f"{path} holds no pictures. {DAMAGED}")
         stream = container.streams.video[0]
         entries = stream.index_entries if _is_mp4(container) else []
         index = np.array([(e.timestamp, e.is_keyframe, e.pos + e.size) for e in entries], np.int64)
         if len(index) and index[:, 2].max() > path.stat().st_size:
-            raise UserError(f"{path} is truncated: the end of the recording is missing. {_DAMAGED}")
+            raise UserError(f"{path} is truncated: the end of the recording is missing. {DAMAGED}")
         first = next((f for p in _packets(container, stream) for f in p.decode()), None)
         if first is None:
-            raise NoPictures(f"{path} holds no readable picture. {_DAMAGED}")
+            raise NoPictures(f"{path} holds no readable picture. {DAMAGED}")
         first_pts = first.pts or 0
         stamps, key_stamps = _time_table(container, stream, index, first_pts)
         if not len(stamps):
-            raise NoPictures(f"{path} holds no readable picture. {_DAMAGED}")
+            raise NoPictures(f"{path} holds no readable picture. {DAMAGED}")
         quarter_turns = round(first.rotation / 90) % 4
         width, height = (first.width, first.height)[:: -1 if quarter_turns % 2 else 1]
         return Clip(

@@ -2,28 +2,22 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Iterator
-from concurrent.futures import ThreadPoolExecutor
+from collections.abc import Iterator
 from pathlib import Path
-from typing import TypeVar
 
 import numpy as np
 
 from ..errors import UserError
 from ..progress import Progress
 from ..tables import Table, groups
-from .clip import is_video, open_clip
+from ..work.keys import footage_key
+from .clip import open_clip
+from .container import is_video
 from .photos import read_photo
-
-T = TypeVar("T")
 
 
 def pictures_of(frames: Table, progress: Progress) -> Iterator[tuple[int, np.ndarray]]:
     """Row numbers with their pictures. What cannot be read is reported and left out."""
-    return _one_ahead(_read(frames, progress))
-
-
-def _read(frames: Table, progress: Progress) -> Iterator[tuple[int, np.ndarray]]:
     for rows in groups(frames["source"]):
         path = Path(frames["source"][rows[0]])
         try:
@@ -57,11 +51,17 @@ def _from_video(
         )
 
 
-def _one_ahead(items: Iterable[T]) -> Iterator[T]:
-    """Make the next item while the caller works on this one."""
-    source = iter(items)
-    with ThreadPoolExecutor(1) as pool:
-        coming = pool.submit(next, source, None)
-        while (item := coming.result()) is not None:
-            coming = pool.submit(next, source, None)
-            yield item
+def frame_keys(frames: Table) -> list[tuple[str, float]]:
+    """What identifies each row's picture, wherever its file is."""
+    files = {source: footage_key(Path(source)) for source in set(frames["source"])}
+    times_s = frames["video_s"].round(4).tolist()
+    return [
+        (files[source], time_s if is_video(source) else 0)
+        for source, time_s in zip(frames["source"], times_s, strict=True)
+    ]
+
+
+def in_batches(frames: Table, rows: np.ndarray, size: int) -> Iterator[np.ndarray]:
+    """Neighbours stay together, since they share their decoding."""
+    rows = rows[np.lexsort((frames["video_s"][rows], frames["source"][rows]))]
+    return (rows[start : start + size] for start in range(0, len(rows), size))

@@ -51,14 +51,15 @@ def segmenter(options: Namespace, number: int) -> None:
 
 def classifier(options: Namespace, number: int) -> None:
     """Learns from the scenes of all rounds so far, and from the segmenter's mistakes in them."""
-    weights, before = (options.work / f"marking_crops{n}.pt" for n in (number, number - 1))
+    weights = options.work / f"marking_crops{number}.pt"
+    before = options.work / f"marking_crops{number - 1}.onnx"
     if weights.exists():
         return
     model = YoloModel(_export_segmenter(options, number), MARKING)
     sets = [Dataset(file, MARKING) for file in sorted(options.work.glob("markings*/data.yaml"))]
     scenes = MarkingCrops([photo for dataset in sets for photo in dataset.photos("train")], model)
     network = CropNetwork(NOT_A_MARKING + 1, [], before if before.exists() else None)
-    train_classifier(options, network, scenes, weights)
+    train_classifier(options, network, scenes, weights, before)
 
 
 def export(options: Namespace, number: int) -> None:

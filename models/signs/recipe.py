@@ -7,7 +7,6 @@ import io
 import json
 import zipfile
 from argparse import Namespace
-from collections import defaultdict
 from pathlib import Path
 
 import cv2
@@ -19,13 +18,14 @@ from ...core.recognition.pretrained import EverydayObjects
 from ...core.recognition.signs import SignFinder
 from ...core.recognition.yolo import FULL_RESOLUTION
 from ...core.synthesis.crop_scenes import CropScenes, Example, answer_for
-from ...core.synthesis.labels import IGNORE, Label, Photo
+from ...core.synthesis.labels import Label, Photo
 from ...core.synthesis.sign_faces import Face
 from ...core.synthesis.sign_scenes import TILE_PX, SignScenes
 from ...core.text_tables import read_rows
 from ...core.training.datasets import Dataset
 from ...core.training.mend import answers_for_mistake, mend_signs, with_traffic_lights
 from ...core.training.onnx_files import export_weights
+from ...core.training.own_types import classes_by_type, real_examples
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
 from ...core.training.train_crops import CropNetwork, export_crops
@@ -57,29 +57,25 @@ def detector(options: Namespace, number: int) -> None:
 
 
 def classifier(options: Namespace, number: int) -> None:
-    weights, before = (options.work / f"crops{n}.pt" for n in (number, number - 1))
+    weights, before = options.work / f"crops{number}.pt", options.work / f"crops{number - 1}.onnx"
     if weights.exists():
         return
     photos, faces = _photos(options, number), _faces(options)
-    real = _benchmark_crops(options.data)
+    types = classes_by_type(faces)
+    real = real_examples([photo for photo, _ in photos], types)
+    real += _benchmark_crops(options.data) if options.without != "gtsdb_de" else []
     for photo, mistakes in photos:
-        signs = [label for label in photo.labels if label.asset_class != IGNORE]
-        real += [
-            Example.cut(photo.read(), sign.box, answer_for(sign.asset_class), sign.sign_type)
-            for sign in signs
-            if max(sign.box[2:] - sign.box[:2]) >= 12
-        ]
         real += [Example.cut(photo.read(), m.box, answers_for_mistake(photo, m)) for m in mistakes]
     scenes = CropScenes(real, faces, [photo for photo, _ in photos], np.random.default_rng(number))
-    network = CropNetwork(NOT_A_SIGN + 1, list(_types(faces)), before if before.exists() else None)
-    train_classifier(options, network, scenes, weights)
+    network = CropNetwork(NOT_A_SIGN + 1, list(types), before if before.exists() else None)
+    train_classifier(options, network, scenes, weights, before)
 
 
 def export(options: Namespace, number: int) -> None:
     signs, crops = (options.work / f"{name}{number}.pt" for name in ("signs", "crops"))
     metadata = {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"}
     export_weights(signs, signs.with_suffix(".onnx"), metadata)
-    types = _types(_faces(options))
+    types = classes_by_type(_faces(options))
     network = CropNetwork(NOT_A_SIGN + 1, list(types), crops)
     export_crops(network, crops.with_suffix(".onnx"), {"types": json.dumps(types)})
 
@@ -114,13 +110,6 @@ def _faces(options: Namespace) -> list[Face]:
     faces = read_templates(options.data / "signs" / "templates") + drawn_faces()
     # The French give-way template includes the plate below it, which no label does.
     return [f for f in faces if f.asset_class != "give_way" or len(f.picture) <= f.picture.shape[1]]
-
-
-def _types(faces: list[Face]) -> dict[str, list[str]]:
-    classes = defaultdict(set)
-    for face in faces:
-        classes[face.sign_type].add(face.asset_class)
-    return {name: sorted(classes[name]) for name in sorted(classes) if name}
 
 
 def _benchmark_types(data: Path) -> dict[str, str]:

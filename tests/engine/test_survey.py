@@ -1,6 +1,5 @@
 """From footage to an inventory, with the shipped models, through the command."""
 
-import shutil
 import socket
 from dataclasses import replace
 
@@ -10,7 +9,6 @@ import pyogrio
 import pytest
 from road_asset_mapper.core.cli import main
 from road_asset_mapper.core.inventory import store
-from road_asset_mapper.core.inventory.editing import allow_edits
 from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
 from road_asset_mapper.core.rendering.scoring import score
 from road_asset_mapper.core.rendering.world import build_world
@@ -41,8 +39,7 @@ def inventory(rendered, tmp_path_factory):
             rendered / "drive.gpx",
             "--camera",
             "hfov_deg=90",
-            "--crs",
-            "EPSG:32632",
+            *("--crs", "EPSG:32632", "--country", "DE"),
         )
     assert not attempts
     return output
@@ -116,13 +113,13 @@ def test_a_failure_is_a_message_and_keeps_the_earlier_file(
     ]
 
 
-def test_only_an_edited_inventory_is_set_aside(inventory, tmp_path):
-    copy = shutil.copyfile(inventory, tmp_path / "roads.gpkg")
-    assert store.set_aside_if_edited(copy) is None
-    with store.connect(copy, writing=True) as database:
-        allow_edits(database)
-        database.execute("UPDATE signs SET code = 'II.37' WHERE fid = 1")
-    assert layer(store.set_aside_if_edited(copy), "signs")["code"][0] == "II.37"
+def test_each_sign_says_what_it_means_and_is_screened(inventory):
+    signs = layer(inventory, "signs")
+    plain = np.isin(signs["class"], ["stop", "give_way", "no_entry", "mandatory", "prohibition"])
+    assert plain.any()
+    assert all(rule.startswith("Traffic heading") for rule in signs["rule"][plain])
+    assert all(signs["code"][plain])
+    assert (signs["screening"][plain] > 0.6).all()
 
 
 def test_real_photos_yield_the_stop_sign_and_the_bump_warning(real_data, tmp_path):

@@ -1,51 +1,13 @@
-from dataclasses import replace
-
-import numpy as np
 import pytest
 import shapely
+from inventories import survey
 from road_asset_mapper.core.cli import main
 from road_asset_mapper.core.errors import UserError
 from road_asset_mapper.core.inventory import store
-from road_asset_mapper.core.inventory.coverage import camera_records
 from road_asset_mapper.core.inventory.editing import allow_edits, set_fields
 from road_asset_mapper.core.inventory.update import update_inventory
-from road_asset_mapper.core.inventory.write import write_inventory
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.sightings import simulate_survey
-from road_asset_mapper.core.rendering.world import Panel, build_world
 from road_asset_mapper.core.schema import LAYOUTS
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
 from road_asset_mapper.core.tables import Table, read_layer, read_table, write_table
-
-CAMERA = front_camera(1920)
-ROAD = build_world(2, 400, empty=True)
-
-
-def survey(path, seed, length_m, signs, crs):
-    rng = np.random.default_rng(0)
-    panels = [
-        Panel(
-            draw_face(rng, name),
-            np.r_[ROAD.place(at_m, 3), height_m],
-            0.7,
-            ROAD.heading_at(at_m) + 180,
-        )
-        for at_m, height_m, name in signs
-    ]
-    drive = Drive(
-        replace(ROAD, panels=panels, length_m=length_m), seed, start_utc_s=1.78e9 + seed * 1e6
-    )
-    frames, detections = simulate_survey([drive], CAMERA, cep_m=1)
-    frames["drive"][:] = 1
-    assets = georeference(frames, detections, {"": {"hfov_deg": 90}})
-    settings = {"surveys": [str(seed)], "cameras": camera_records({1: CAMERA})}
-    write_inventory(path, drive.track(), frames, assets, crs, settings, Progress())
-    with store.connect(path, writing=True) as database:
-        for asset_id in assets.signs["asset_id"]:
-            store.add_picture(database, store.Picture(int(asset_id), 1, "frame", "", bytes([seed])))
-    return path
 
 
 def test_an_update_keeps_ids_and_edits_and_flags_what_differs(tmp_path):
@@ -60,7 +22,7 @@ def test_an_update_keeps_ids_and_edits_and_flags_what_differs(tmp_path):
         set_fields(database, "signs", "asset_id", 2, {"class": "priority", "owner": "county"})
         blob = database.execute("SELECT geom FROM signs WHERE asset_id = 3").fetchone()[0]
         nudged = shapely.transform(shapely.from_wkb(blob[8:]), lambda xy: xy + 0.4)
-        set_fields(database, "signs", "asset_id", 3, {"geom": nudged})
+        set_fields(database, "signs", "asset_id", 3, {"geom": list(nudged.coords[0])})
     was, untouched = read_table(old, LAYOUTS["signs"], "signs"), old.read_bytes()
 
     assert main(["update", str(old), str(new), "-o", str(output := tmp_path / "both.gpkg")]) == 0
@@ -81,7 +43,7 @@ def test_an_update_keeps_ids_and_edits_and_flags_what_differs(tmp_path):
     assert signs["error_m"][0] < 0.8 * was["error_m"][0]
     assert signs["support_id"][6] == signs["support_id"][0]
     assert sorted(read_table(output, LAYOUTS["supports"], "supports")["panels"]) == [1] * 6 + [2]
-    assert [picture.jpeg for picture in store.read_pictures(output, 1)] == [b"\2", b"\1"]
+    assert [picture.jpeg for picture in store.read_pictures(output, 1)] == [b"frame 1", b"frame 2"]
     assert set(read_table(output, LAYOUTS["detections"], "detections")["asset_id"]) >= set(
         signs["asset_id"]
     )

@@ -1,4 +1,5 @@
 import pytest
+from desk import Desk
 from qgis.core import QgsProcessingFeedback, QgsProject
 from road_asset_mapper import classFactory
 
@@ -21,6 +22,13 @@ def plugin(qgis_app, qgis_processing):
 @pytest.fixture(autouse=True)
 def empty_project():
     QgsProject.instance().clear()
+
+
+@pytest.fixture
+def desk():
+    desk = Desk()
+    yield desk
+    desk.close()
 
 
 @pytest.fixture
@@ -47,6 +55,7 @@ def inventory(run, rendered, tmp_path_factory):
         FRONT=rendered / "front.mp4",
         GPS=rendered / "drive.gpx",
         FRONT_CAMERA="hfov_deg=90",
+        COUNTRY="DE",
         OUTPUT=output,
     )
     return output

@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from qgis.core import QgsFeature, QgsGeometry, QgsVectorLayer
+from qgis.core import QgsFeature, QgsGeometry, QgsPointXY, QgsVectorLayer
 from qgis.gui import QgsMapCanvas, QgsMapToolIdentify
 from qgis.PyQt.QtCore import Qt
 
@@ -19,9 +19,13 @@ class PickTool(QgsMapToolIdentify):
         super().__init__(canvas)
         self._picked = picked
         self._last: tuple[str, int] | None = None
+        self.on_place: Callable[[QgsPointXY], None] | None = None  # takes the next click instead
         self.setCursor(Qt.CursorShape.PointingHandCursor)
 
     def canvasReleaseEvent(self, event: Any) -> None:
+        if self.on_place:
+            self.on_place(event.mapPoint())
+            return
         for wanted in (is_asset_layer, shows_footage):
             layers = [layer for layer in self.canvas().layers() if wanted(layer)]
             if not layers:

@@ -1,0 +1,1 @@
+"""Compares an inventory with independent ground truth."""

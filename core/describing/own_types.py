@@ -1,0 +1,79 @@
+"""Finds signs that look like a user's examples or fit a description, with no training."""
+
+from __future__ import annotations
+
+from collections.abc import Mapping, Sequence
+
+import cv2
+import numpy as np
+
+from ..progress import Progress
+from ..recognition.pretrained import SIGLIP, fastest_precision, transformers
+
+_SIDE_PX, _BATCH = 224, 8
+_SHRINKAGE = 3.0
+LEAST_LIKENESS, LEAST_FIT = 0.6, 0.5
+
+
+class Embedder:
+    """Pictures and sentences as unit vectors, near each other where they mean the same."""
+
+    def __init__(self, progress: Progress) -> None:
+        self._library, self._folder = transformers(), SIGLIP.folder(progress)
+        self._model = self._library.AutoModel.from_pretrained(self._folder).eval()  # nosec B615
+
+    def pictures(self, crops: Sequence[np.ndarray]) -> np.ndarray:
+        import torch
+
+        vectors = []
+        for start in range(0, len(crops), _BATCH):
+            size, part = (_SIDE_PX, _SIDE_PX), crops[start : start + _BATCH]
+            batch = np.array([cv2.resize(c, size, interpolation=cv2.INTER_CUBIC) for c in part])
+            values = torch.from_numpy(batch).flip(3).permute(0, 3, 1, 2) / 127.5 - 1
+            with torch.inference_mode(), fastest_precision():
+                vectors.append(self._model.vision_model(values).pooler_output.float().numpy())
+        return _unit(np.concatenate(vectors))
+
+    def sentences(self, texts: Sequence[str]) -> np.ndarray:
+        import torch
+
+        tokenizer = self._library.AutoTokenizer.from_pretrained(self._folder)  # nosec B615
+        prompts = [f"a photo of a traffic sign: {text.lower()}." for text in texts]
+        tokens = tokenizer(prompts, padding="max_length", truncation=True, max_length=64)
+        with torch.inference_mode():
+            output = self._model.text_model(torch.tensor(tokens["input_ids"]))
+        return _unit(output.pooler_output.numpy())
+
+
+def likeness(signs: np.ndarray, examples: Mapping[str, np.ndarray]) -> np.ndarray:
+    """For each sign and type: about 1 for a sign like the examples, 0 for an ordinary one.
+
+    Directions in which all signs vary, such as blur and light, are discounted first.
+    """
+    pool = np.concatenate([signs, *examples.values()])
+    centre, spread = pool.mean(axis=0), np.cov(pool.T)
+    spread += np.eye(len(spread)) * (np.trace(spread) / len(spread) * _SHRINKAGE + 1e-9)
+    values, axes = np.linalg.eigh(spread)
+
+    def whitened(vectors: np.ndarray) -> np.ndarray:
+        return _unit((vectors - centre) @ axes / np.sqrt(values))
+
+    columns = []
+    for own in map(whitened, examples.values()):
+        # What an example scores against the other examples is what a new one can be expected to.
+        typical = (
+            np.mean(np.sum(own * _unit(own.sum(axis=0) - own), axis=1)) if len(own) > 1 else 0.4
+        )
+        columns.append(whitened(signs) @ _unit(own.sum(axis=0)) / max(typical, 0.1))
+    return np.stack(columns, -1)
+
+
+def fit_to_description(signs: np.ndarray, described: np.ndarray, rivals: np.ndarray) -> np.ndarray:
+    """The chance that the description fits each sign better than the names of other types do."""
+    logits = 100 * signs @ np.r_[described, rivals].T
+    chances = np.exp(logits - logits.max(axis=1, keepdims=True))
+    return chances[:, :1] / chances.sum(axis=1, keepdims=True)
+
+
+def _unit(vectors: np.ndarray) -> np.ndarray:
+    return vectors / np.maximum(np.linalg.norm(vectors, axis=-1, keepdims=True), 1e-9)

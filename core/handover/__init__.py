@@ -1,0 +1,1 @@
+"""Getting an inventory into other people's hands and systems."""

@@ -1,0 +1,41 @@
+"""What the dock asks of the engine."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Any
+
+from ..errors import UserError
+from ..progress import Progress
+from .values import Values
+
+
+def frames(values: Values, progress: Progress) -> dict[str, Any]:
+    """For each wanted `source`, `video_s` and `rotate_deg`, a JPEG in base 64, or None."""
+    from ..schema import FRAMES
+    from ..tables import Table
+    from ..video.clip import turned
+    from ..video.frames import pictures_of
+    from ..video.photos import to_jpeg
+
+    wanted, problems = values["frames"], list[str]()
+    jpegs: list[str | None] = [None] * len(wanted)
+    for row, picture in pictures_of(Table.from_rows(FRAMES, wanted), Progress.into(problems)):
+        jpeg = to_jpeg(turned(picture, -wanted[row]["rotate_deg"] // 90))
+        jpegs[row] = base64.b64encode(jpeg).decode()
+    if not any(jpegs):
+        raise UserError(" ".join(problems))
+    return {"jpegs": jpegs}
+
+
+def place_marks(values: Values, progress: Progress) -> dict[str, Any]:
+    from ..review.fitting import fit_marks
+
+    return fit_marks(Path(values["inventory"]), values["named"], values["marks"])
+
+
+def place_split(values: Values, progress: Progress) -> dict[str, Any]:
+    from ..review.fitting import fit_split
+
+    return fit_split(Path(values["inventory"]), values["asset_id"], values["det_ids"])

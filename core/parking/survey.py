@@ -1,0 +1,100 @@
+"""The whole job: from an inventory and its footage to parking evidence."""
+
+from __future__ import annotations
+
+from collections.abc import Iterator
+from pathlib import Path
+
+import numpy as np
+from scipy.spatial import KDTree
+
+from ..drives import split_drives
+from ..errors import UserError
+from ..geodesy import Plane
+from ..inventory import store
+from ..locating.poses import Poses
+from ..progress import Progress
+from ..roads import Roads, driven_roads
+from ..schema import FRAMES, KERBS, METERS, REJECTED, SIGNS, UNREVIEWED
+from ..tables import Table, read_table
+from ..work.pool import Work
+from .cues import PARKING_CLASSES, Cues, look
+from .evidence import Rule, pool
+from .findings import Drive, Finding
+
+_FRAMES_APART_M = 4.0
+_SAME_SIGN_M, _SAME_METER_M = 2.5, 3.0
+
+
+def map_parking(
+    inventory: Path,
+    roads: Roads | None,
+    length_m: float,
+    cues: Cues,
+    rule: Rule,
+    work: Work,
+    progress: Progress,
+) -> list[Table]:
+    """The segments, kerbs and meters."""
+    cameras = store.read_settings(inventory, "cameras")["cameras"]
+    frames, signs = (read_table(inventory, layout, layout.name) for layout in (FRAMES, SIGNS))
+    findings: list[Finding] = []
+    plane, kerbs, meters, done, read = Plane(frames.lon_lat), [], [], 0, 0
+    for rows, times_s in split_drives(frames):
+        own, record = frames.take(rows), cameras[f"{frames['drive'][rows[0]]:.0f}"]
+        poses = Poses.of(own, times_s, plane)
+        looked = np.unique(poses.dist_m // _FRAMES_APART_M, return_index=True)[1]
+        share = progress.part(done / len(frames), (done := done + len(rows)) / len(frames))
+        results = look(own.take(looked), poses.curvature[looked], record, cues, work, share)
+        seen = {int(row): result for row, result in zip(looked, results, strict=True) if result}
+        drive, read = Drive(own, poses, record, plane), read + len(seen)
+        placed = drive.place(seen)
+        findings += _with_inventory(placed.findings, signs, drive, own, plane)
+        kerbs += placed.kerbs
+        meters.append(Table.from_rows(METERS, placed.meters))
+    if not read:
+        raise UserError(
+            f"None of the footage of {inventory} can be read. Put it back where it was when the "
+            f"survey was mapped, such as {frames['source'][0]}."
+        )
+    segments = roads.cut(length_m) if roads else driven_roads(frames, length_m)
+    evidence = pool(segments, findings, plane, rule, cues.not_run)
+    states, counts = np.unique(evidence["state"], return_counts=True)
+    listed = ", ".join(f"{n} {s.replace('_', ' ')}" for s, n in zip(states, counts, strict=True))
+    progress.info(
+        f"Sides of segments: {listed}. Cues not run: {', '.join(cues.not_run) or 'none'}."
+    )
+    return [evidence, Table.from_rows(KERBS, kerbs), _once_each(meters, plane)]
+
+
+def _with_inventory(
+    findings: list[Finding], signs: Table, drive: Drive, frames: Table, plane: Plane
+) -> Iterator[Finding]:
+    """The inventory's own parking signs count too, and a reviewer's word outranks a detection."""
+    signs = signs.take(np.isfinite(signs.lon_lat[:, 0]))
+    xy_m, is_parking = plane.to_metres(signs.lon_lat), np.isin(signs["class"], PARKING_CLASSES)
+    mapped_so = np.array(
+        [text.split("|")[0] in PARKING_CLASSES for text in signs["as_mapped"]], bool
+    )
+    standing = is_parking & (signs["review"] != REJECTED)
+    disowned = KDTree(xy_m[mapped_so & ~standing])
+    yield from (f for f in findings if f.cue != "sign" or disowned.query(f.xy_m)[0] > _SAME_SIGN_M)
+    row_of = {frame_id: row for row, frame_id in enumerate(frames["frame_id"])}
+    for row in np.flatnonzero(standing & np.isin(signs["frame_id"], frames["frame_id"])).tolist():
+        sign = signs.row(row)
+        score = sign["score"] if sign["review"] == UNREVIEWED else 1.0
+        shown_in = {name: sign[name] for name in ("source", "video_s", "rotate_deg", "outline")}
+        yield drive.beside(
+            xy_m[row], row_of[sign["frame_id"]], "sign", score, sign["class"], shown_in
+        )
+
+
+def _once_each(by_drive: list[Table], plane: Plane) -> Table:
+    """A meter that an earlier drive has placed is not added again."""
+    kept = Table.of(METERS, 0, {})
+    for meters in by_drive:
+        distances_m = KDTree(plane.to_metres(kept.lon_lat)).query(plane.to_metres(meters.lon_lat))[
+            0
+        ]
+        kept = Table.joined(METERS, [kept, meters.take(distances_m > _SAME_METER_M)])
+    return kept

@@ -1,0 +1,28 @@
+"""The small picture of one sighting, from which it is read and reviewed."""
+
+from __future__ import annotations
+
+import numpy as np
+import shapely
+
+from ..video.photos import resize, to_jpeg
+
+_LONGEST_PX = 384
+_BELOW_SIGN = 1.5  # heights of the sign, to take in its plates and some of its post
+
+
+def close_up(picture: np.ndarray, outline: np.ndarray, is_sign: bool) -> tuple[str, bytes]:
+    """The outline in the close-up's own pixels, and the JPEG."""
+    extent = np.ptp(outline, axis=0)
+    margin = np.clip(extent.max() * 0.35, 12, 60)
+    below = max(margin, extent[1] * _BELOW_SIGN * is_sign)
+    size = np.array(picture.shape[1::-1])
+    low = np.clip(outline.min(axis=0) - margin, 0, size - 1).astype(int)
+    high = np.maximum(outline.max(axis=0) + (margin, below), low + 1).astype(int)
+    part = picture[low[1] : high[1], low[0] : high[0]]
+    scale = min(1, _LONGEST_PX / max(part.shape[:2]))
+    return to_wkt((outline - low) * scale), to_jpeg(resize(part, scale), 88)
+
+
+def to_wkt(outline: np.ndarray) -> str:
+    return str(shapely.to_wkt(shapely.Polygon(outline), rounding_precision=1))

@@ -1,0 +1,105 @@
+"""Places an asset from views that a reviewer has marked or set apart."""
+
+from __future__ import annotations
+
+import base64
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pyogrio
+
+from ..camera.choose import to_text, upright_turns
+from ..catalogue import Catalogue
+from ..classes import SIGN
+from ..errors import UserError
+from ..geodesy import Plane
+from ..inventory import store
+from ..inventory.cameras import correction_from, rig_from
+from ..inventory.editing import Row
+from ..inventory.evidence import frame_jpeg, frame_scale
+from ..locating.marking_views import outlines_px
+from ..locating.one_drive import locate_one
+from ..locating.passes import merge
+from ..locating.poses import Poses
+from ..locating.records import to_tables
+from ..progress import Progress
+from ..recognition.close_ups import close_up, to_wkt
+from ..schema import BOX, DETECTIONS, FRAMES
+from ..tables import Table, groups, read_table
+from ..video.clip import turned
+from ..video.frames import pictures_of
+
+_CONTEXT_FRAMES = 40  # on either side, for the line of the road
+
+
+def fit_split(inventory: Path, asset_id: int, det_ids: list[int]) -> dict[str, Row]:
+    views = read_table(inventory, DETECTIONS, "detections", f"asset_id = {asset_id:d}")
+    leaving = np.isin(views["det_id"], det_ids)
+    if leaving.all() or not leaving.any():
+        raise UserError("Select the views that show another asset, and leave at least one.")
+    parts = {"stays": views.take(~leaving), "leaves": views.take(leaving)}
+    return {name: _fit(inventory, part, _frames(inventory, part)) for name, part in parts.items()}
+
+
+def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
+    """`named` holds kind and class; a mark has `frame_id` and `points`. Ids count from 1."""
+    rows = []
+    for number, mark in enumerate(marks, 1):
+        points = np.array(mark["points"], float)
+        box = dict(zip(BOX, (*points.min(axis=0), *points.max(axis=0)), strict=True))
+        outline = "" if named["kind"] == SIGN else to_wkt(points)
+        ids = {"det_id": number, "frame_id": mark["frame_id"]}
+        rows.append(named | box | ids | {"outline": outline, "score": 1.0})
+    views = Table.from_rows(DETECTIONS, rows)
+    frames, cameras = (
+        _frames(inventory, views),
+        store.read_settings(inventory, "cameras")["cameras"],
+    )
+    marked = frames.take(np.searchsorted(frames["frame_id"], views["frame_id"]))
+    mounts = [cameras[f"{drive:.0f}"]["mount"] for drive in marked["drive"]]
+    views["mount"][:] = list(map(to_text, mounts))
+    record, outlines, pictures = _fit(inventory, views, frames), outlines_px(views), []
+    for row, picture in pictures_of(marked, Progress()):
+        picture = turned(picture, upright_turns(mounts[row]))
+        shown = {store.CLOSE_UP: close_up(picture, outlines[row], named["kind"] == SIGN)}
+        if row + 1 == record["det_id"]:
+            outline = outlines[row] * frame_scale(*picture.shape[:2])
+            shown[store.FRAME] = to_wkt(outline), frame_jpeg(picture)
+        pictures += [
+            {"det_id": row + 1, "role": role, "outline": o, "jpeg": base64.b64encode(j).decode()}
+            for role, (o, j) in shown.items()
+        ]
+    detections = views.stored_rows("")
+    return {"kind": named["kind"], "record": record, "detections": detections, "pictures": pictures}
+
+
+def _frames(inventory: Path, views: Table) -> Table:
+    spans = (
+        f"frame_id BETWEEN {number - _CONTEXT_FRAMES:.0f} AND {number + _CONTEXT_FRAMES:.0f}"
+        for number in np.unique(views["frame_id"])
+    )
+    frames = read_table(inventory, FRAMES, "frames", " OR ".join(spans))
+    if not np.isin(views["frame_id"], frames["frame_id"]).all():
+        raise UserError(f"A frame of these views has been deleted from {inventory}.")
+    return frames.take(np.argsort(frames["frame_id"]))
+
+
+def _fit(inventory: Path, views: Table, frames: Table) -> Row:
+    cameras, plane = store.read_settings(inventory, "cameras")["cameras"], Plane(frames.lon_lat)
+    frame_rows = np.searchsorted(frames["frame_id"], views["frame_id"])
+    breaks = (np.diff(frames["frame_id"]) > 1) | (np.diff(frames["drive"]) != 0)
+    passes, found = np.r_[0, np.cumsum(breaks)], []
+    for mine in groups(passes[frame_rows]):
+        mine = mine[np.argsort(frame_rows[mine])]
+        own = np.flatnonzero(passes == passes[frame_rows[mine[0]]])
+        stretch, rows = frames.take(own), frame_rows[mine] - own[0]
+        record = cameras[f"{stretch['drive'][0]:.0f}"]
+        rig = rig_from(record, stretch, Poses.of(stretch, stretch["drive_s"], plane), rows)
+        item = locate_one(views.take(mine), rig, correction_from(record))
+        item.rows, item.reason, item.cep_m = mine[item.rows], "", record["gps_cep_m"]
+        item.utc_s = stretch["utc"][rows[0]]
+        found.append(item)
+    assets = to_tables([merge(found)], frames, frame_rows, views, plane, Catalogue())
+    table = assets.signs if len(assets.signs) else assets.markings
+    return table.stored_rows(pyogrio.read_info(inventory, "frames")["crs"])[0]

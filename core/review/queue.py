@@ -1,0 +1,99 @@
+"""What to review next, and what the review says so far. Standard library only."""
+
+from __future__ import annotations
+
+import hashlib
+import heapq
+import json
+import sqlite3
+from collections import Counter
+from dataclasses import dataclass
+from pathlib import Path
+
+from ..intervals import Share
+from ..inventory import store
+from ..schema import ADDED, REJECTED, UNREAD, UNREVIEWED
+
+CONFIDENT_SCORE = 0.8
+SAMPLE_SIZE = 100
+_RARE_SHARE = 0.005
+# Why a record is in the queue, the most urgent first.
+UNLOCATED, LOW_SCORE, UNREAD_LEGEND, RARE_TYPE, CHANGED, SAMPLE, REST = REASONS = (
+    "unlocated",
+    "low score",
+    "unread legend",
+    "rare type",
+    "changed or not seen",
+    "random sample",
+    "confident",
+)
+_RECORDS = """
+SELECT asset_id, score, review, status, type, legend_by, 0 FROM signs UNION ALL
+SELECT asset_id, score, review, status, NULL, NULL, 0 FROM markings UNION ALL
+SELECT asset_id, score, review, NULL, NULL, NULL, 1 FROM unlocated
+"""
+
+
+@dataclass(frozen=True)
+class Queue:
+    reasons: dict[int, str]  # by asset id, in order of urgency; reviewed records are among them
+    sample: list[int]  # of the confident records
+    confident: int
+
+
+def build_queue(path: Path, seed: int = 0) -> Queue:
+    """The same for the same inventory and seed, however far the review has come."""
+    with store.connect(path) as database:
+        records = [row for row in database.execute(_RECORDS) if row[0] is not None]
+        # The sample is of the records as they were mapped, whatever has become of them since.
+        placed = {row["asset_id"] for row in _removed(database, "unlocated")}
+        scores = {row[0]: row[1] for row in records if row[2] != ADDED and not row[6]}
+        for row in (*_removed(database, "signs"), *_removed(database, "markings")):
+            if row["review"] != ADDED:
+                scores[row["asset_id"]] = row.get("score")
+    confident = [n for n, s in scores.items() if (s or 0) >= CONFIDENT_SCORE and n not in placed]
+    sample = heapq.nsmallest(
+        SAMPLE_SIZE, confident, lambda n: hashlib.blake2s(b"%d %d" % (seed, n)).digest()
+    )
+    drawn = {asset_id: place for place, asset_id in enumerate(sample)}
+    types = Counter(row[4] for row in records if row[4])
+    rare_below = min(_RARE_SHARE * sum(types.values()) + 1, 10)
+    keyed = []
+    for asset_id, score, _, status, sign_type, legend_by, unlocated in records:
+        applies = (
+            unlocated,
+            (score or 0) < CONFIDENT_SCORE,
+            legend_by == UNREAD,
+            sign_type and (sign_type == "unknown" or types[sign_type] < rare_below),
+            status in ("changed", "not_seen"),
+            asset_id in drawn,
+            True,
+        )
+        rank = next(index for index, value in enumerate(applies) if value)
+        order = {UNLOCATED: -(score or 0), LOW_SCORE: score or 0, SAMPLE: drawn.get(asset_id)}
+        keyed.append((rank, order.get(REASONS[rank], 0), asset_id))
+    reasons = {asset_id: REASONS[rank] for rank, _, asset_id in sorted(keyed)}
+    return Queue(reasons, sample, len(confident))
+
+
+def reviews(path: Path, asset_ids: list[int]) -> dict[int, str]:
+    """The `review` of each of these that is still a record."""
+    with store.connect(path) as database:
+        query = f"SELECT asset_id, review FROM ({_RECORDS}) WHERE asset_id IN "  # nosec B608
+        rows = database.execute(query + f"({','.join('?' * len(asset_ids))})", asset_ids)
+        return {asset_id: review or UNREVIEWED for asset_id, review in rows}
+
+
+def estimated_precision(path: Path, queue: Queue) -> Share:
+    """Of the confident records. One that was merged away was a duplicate, and counts as false."""
+    known = reviews(path, queue.sample)
+    decided = [r for n in queue.sample if (r := known.get(n, REJECTED)) != UNREVIEWED]
+    return Share(sum(review != REJECTED for review in decided), len(decided))
+
+
+def _removed(database: sqlite3.Connection, layer: str) -> list[dict]:
+    query = (
+        "SELECT before FROM review_log WHERE layer = ? AND after IS NULL AND undoes IS NULL AND "
+        "decision NOT IN (SELECT undoes FROM review_log WHERE undoes IS NOT NULL)"
+    )
+    return [json.loads(text) for (text,) in database.execute(query, (layer,))]

@@ -1,0 +1,50 @@
+"""Names for results, which change whenever anything that went into a result does."""
+
+from __future__ import annotations
+
+import hashlib
+import json
+from functools import cache, lru_cache
+from pathlib import Path
+
+from ..locations import RESOURCES, ROOT
+
+_SAMPLED_BYTES = 2**16
+
+
+def key_for(*inputs: object) -> str:
+    return _digest(json.dumps([_our_code(), *inputs], default=str, sort_keys=True).encode())
+
+
+def footage_key(path: Path) -> str:
+    """Size, time and both ends. Reading all of a day's video would take longer than mapping it."""
+    try:
+        status = path.stat()
+        with path.open("rb") as file:
+            head = file.read(_SAMPLED_BYTES)
+            file.seek(max(status.st_size - _SAMPLED_BYTES, 0))
+            return f"{status.st_size} {status.st_mtime_ns} {_digest(head + file.read())}"
+    except OSError:  # reported when the picture is wanted
+        return f"unreadable {path}"
+
+
+def content_key(path: Path) -> str:
+    if not path.is_file():
+        return f"missing {path}"
+    status = path.stat()
+    return _content_key(path, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
+
+
+@lru_cache(maxsize=32)
+def _content_key(path: Path, *_state: int) -> str:
+    return _digest(path.read_bytes())
+
+
+@cache
+def _our_code() -> str:
+    files = [*(ROOT / "core").rglob("*.py"), *RESOURCES.glob("*.json"), *RESOURCES.glob("*.csv")]
+    return _digest(b"".join(path.read_bytes() for path in sorted(files)))
+
+
+def _digest(data: bytes) -> str:
+    return hashlib.sha256(data).hexdigest()[:32]

@@ -1,0 +1,1 @@
+"""The dock in which assets are looked at, confirmed and corrected."""

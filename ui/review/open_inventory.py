@@ -1,0 +1,138 @@
+"""One inventory, as the dock reads and changes it."""
+
+from __future__ import annotations
+
+import math
+from collections.abc import Iterator
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+from qgis.core import (
+    QgsApplication,
+    QgsCoordinateTransform,
+    QgsDistanceArea,
+    QgsFeatureRequest,
+    QgsGeometry,
+    QgsPointXY,
+    QgsProject,
+    QgsRectangle,
+    QgsVectorLayer,
+)
+
+from ...bridge.layers import WGS84, file_of
+from ...core.catalogue import catalogue_of
+from ...core.errors import UserError
+from ...core.inventory import editing, store
+from ...core.inventory.editing import Row, Shape
+from ...core.review.actions import Reviewer, find_asset
+from ...core.review.queue import SAMPLE, Queue, build_queue, reviews
+from ...core.schema import UNREVIEWED
+from ..translation import tr
+
+_SAME_POST_M = 0.4
+
+
+def travelled(start: QgsPointXY, metres: float, bearing_deg: float) -> QgsPointXY:
+    return _ellipsoid().computeSpheroidProject(start, metres, math.radians(bearing_deg))
+
+
+def bearing_deg(start: QgsPointXY, end: QgsPointXY) -> float:
+    return math.degrees(_ellipsoid().bearing(start, end)) % 360
+
+
+def _ellipsoid() -> QgsDistanceArea:
+    measure = QgsDistanceArea()
+    measure.setSourceCrs(WGS84, QgsProject.instance().transformContext())
+    measure.setEllipsoid("WGS84")
+    return measure
+
+
+class OpenInventory:
+    """Places are in WGS 84, and shapes in the inventory's CRS."""
+
+    def __init__(self, path: Path) -> None:
+        self.path = path
+        self._settings = store.read_settings(path, "cameras", "country", "catalogue", "surveys")
+        self.catalogue = catalogue_of(self._settings)
+        self.frames = self._layer("frames")
+        context = QgsProject.instance().transformContext()
+        self._to_own = QgsCoordinateTransform(WGS84, self.frames.crs(), context)
+        self._to_wgs84 = QgsCoordinateTransform(self.frames.crs(), WGS84, context)
+
+    def is_current(self) -> bool:
+        """False once a survey has been mapped onto the file again."""
+        return store.read_settings(self.path, "surveys")["surveys"] == self._settings["surveys"]
+
+    def camera(self, drive: object) -> dict[str, Any]:
+        return dict(self._settings["cameras"].get(str(drive), {}))
+
+    def asset(self, asset_id: int) -> tuple[str, Row, list[store.Picture]]:
+        with store.connect(self.path) as database:
+            return (*find_asset(database, asset_id), store.pictures_of(database, asset_id))
+
+    def rows(self, table: str, key: str, value: object) -> list[Row]:
+        with store.connect(self.path) as database:
+            return editing.find_rows(database, table, key, value)
+
+    def reviewer(self) -> Reviewer:
+        if any(layer.isModified() for layer in self._loaded_layers()):
+            raise UserError(tr("Save or discard your edits to this inventory's layers first."))
+        return Reviewer(self.path, QgsApplication.userFullName() or QgsApplication.userLoginName())
+
+    def refresh_layers(self) -> None:
+        for layer in self._loaded_layers():
+            if layer.isSpatial() and layer.fields().lookupField("drive") < 0:
+                layer.reload()
+                layer.triggerRepaint()
+
+    @cached_property
+    def queue(self) -> Queue:
+        return build_queue(self.path)
+
+    def waiting(self, reason: str | None, after: int | None) -> int | None:
+        """The next unreviewed record in the queue, going round from `after`."""
+        reasons = self.queue.reasons
+        ids = [n for n, own in reasons.items() if reason in (None, own)]
+        ids = self.queue.sample if reason == SAMPLE else ids
+        start = ids.index(after) + 1 if after in ids else 0
+        ids = ids[start:] + ids[:start]
+        for first in range(0, len(ids), 200):
+            states = reviews(self.path, part := ids[first : first + 200])
+            if found := [n for n in part if states.get(n) == UNREVIEWED]:
+                return found[0]
+        return None
+
+    def place_of(self, shape: Shape) -> QgsPointXY:
+        return self._to_wgs84.transform(_geometry(shape).convexHull().centroid().asPoint())
+
+    def shape_at(self, place: QgsPointXY, like: Shape | None, is_area: bool) -> Shape:
+        """A marking keeps its outline; one that never had any gets a small square."""
+        if not is_area:
+            return list(self._to_own.transform(place))
+        if not like or not isinstance(like[0], list):
+            corners = (travelled(place, 1, bearing) for bearing in (45, 135, 225, 315, 45))
+            return [[list(self._to_own.transform(corner)) for corner in corners]]
+        shift = self._to_own.transform(place) - self._to_own.transform(self.place_of(like))
+        return [[[x + shift.x(), y + shift.y()] for x, y in ring] for ring in like]
+
+    def support_at(self, place: QgsPointXY) -> int | None:
+        reach = QgsRectangle(*(travelled(place, _SAME_POST_M * 1.4, b) for b in (225, 45)))
+        request = QgsFeatureRequest(self._to_own.transformBoundingBox(reach))
+        return next((f["support_id"] for f in self._layer("supports").getFeatures(request)), None)
+
+    def _layer(self, name: str) -> QgsVectorLayer:
+        options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)
+        return QgsVectorLayer(f"{self.path}|layername={name}", name, "ogr", options)
+
+    def _loaded_layers(self) -> Iterator[QgsVectorLayer]:
+        layers = QgsProject.instance().mapLayers().values()
+        return (
+            one for one in layers if isinstance(one, QgsVectorLayer) and file_of(one) == self.path
+        )
+
+
+def _geometry(shape: Shape) -> QgsGeometry:
+    if isinstance(shape[0], list):
+        return QgsGeometry.fromPolygonXY([[QgsPointXY(*point) for point in shape[0]]])
+    return QgsGeometry.fromPointXY(QgsPointXY(*shape))
