@@ -7,6 +7,7 @@ from typing import Any
 from qgis.core import QgsApplication
 
 from .processing_provider.provider import Provider
+from .ui.translation import install_translation
 
 
 class RoadAssetMapperPlugin:
@@ -14,6 +15,7 @@ class RoadAssetMapperPlugin:
         self._iface = iface
         self._provider: Provider | None = None
         self.window: Any = None
+        self._translator = install_translation()
 
     def initProcessing(self) -> None:
         if self._provider is None:

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import json
-from collections.abc import Callable
+from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
@@ -19,6 +19,7 @@ def run_job(
     scratch: Path,
     progress: Progress = Progress(),
     cancelled: Callable[[], bool] = lambda: False,
+    variables: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
     """The engine keeps its temporary files in `scratch`, so ending it leaves nothing elsewhere."""
     outcome: dict[str, Any] = {}
@@ -37,7 +38,7 @@ def run_job(
         on_line,
         cancelled,
         json.dumps({"job": job, "parameters": parameters}, default=str).encode() + b"\n",
-        dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch)),
+        {**(variables or {}), **dict.fromkeys(("TMPDIR", "TEMP", "TMP"), str(scratch))},
     )
     if "result" in outcome:
         return dict(outcome["result"])

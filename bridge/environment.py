@@ -14,8 +14,9 @@ from ..core.progress import Progress
 from .process import run
 
 ENGINE, TRAIN = "engine", "train"
+PYTHON_VARIABLE, WHEELS_VARIABLE = "ROAD_ASSET_MAPPER_PYTHON", "ROAD_ASSET_MAPPER_WHEELS"
 _ANNOUNCEMENTS = {
-    ENGINE: "Setting up the mapping engine, once: about 250 MB to download and 800 MB on disk",
+    ENGINE: "Setting up the mapping engine, once: about 300 MB to download and 900 MB on disk",
     TRAIN: "Installing the training tools, once: about 400 MB to download and 1.5 GB on disk on "
     "Windows and macOS, 3 GB and 6 GB on Linux",
 }
@@ -56,7 +57,8 @@ def set_up(
     if is_ready(part):
         return
     progress.warn(f"{_ANNOUNCEMENTS.get(part, f'Installing the {part} tools')}, in {folder()}.")
-    lines = 0
+    lines, chosen = 0, {**os.environ, **(variables or {})}
+    wheels = chosen.get(WHEELS_VARIABLE)
 
     def on_line(line: str) -> None:
         nonlocal lines
@@ -73,36 +75,64 @@ def set_up(
 
     if not python().exists() or run([python(), "-I", "-m", "pip", "--version"])[0]:
         failure = "Check that the folder can be written and the disk is not full."
-        step(failure, _base_python(), "-I", "-m", "venv", "--clear", folder())
+        step(
+            failure,
+            _base_python(chosen.get(PYTHON_VARIABLE)),
+            "-I",
+            "-m",
+            "venv",
+            "--clear",
+            folder(),
+        )
+    started = folder() / f"{part}.started"
+    interrupted = started.exists()
+    started.touch()
     step(
-        "Its packages could not be downloaded or installed. Check the internet connection, the "
-        "proxy in QGIS's network settings and the free disk space, then run again.",
+        f"Check that {wheels} holds every package, for this system and this version of Python."
+        if wheels
+        else "Its packages could not be downloaded or installed. Check the internet connection, "
+        "the proxy in QGIS's network settings and the free disk space, then run again.",
         *(python(), "-I", "-m", "pip", "install", "--no-input", "--disable-pip-version-check"),
         *("--prefer-binary", "--retries", "2", "-r", _requirements(part)),
+        *(("--no-index", "--find-links", wheels) if wheels else ()),
+        # An interrupted run may have left a package half written, which pip takes for whole.
+        *(("--ignore-installed",) if interrupted else ()),
     )
-    failure = "Its packages do not load. On Windows, install the Visual C++ runtime and run again."
+    failure = (
+        "Its packages do not load. On Windows, install the Visual C++ runtime. On macOS, remove "
+        "the engine and choose a Python from python.org, in the plugin's Engine dialog."
+    )
     step(failure, python(), "-I", "-c", _PROBES.get(part, ""))
     shutil.copyfile(_requirements(part), folder() / f"{part}.installed")
+    started.unlink()
+
+
+def remove() -> None:
+    """The marks go first, so that a removal that stops half way leaves nothing that seems ready."""
+    for mark in folder().glob("*.installed"):
+        mark.unlink()
+    shutil.rmtree(folder(), ignore_errors=True)
 
 
 def _requirements(part: str) -> Path:
     return ROOT / "requirements" / f"{part}.txt"
 
 
-def _base_python() -> Path:
+def _base_python(chosen: str | None) -> Path:
     """Inside QGIS, `sys.executable` may be QGIS itself, so look beside its standard library."""
-    chosen = os.environ.get("ROAD_ASSET_MAPPER_PYTHON")
     prefix, program = Path(sys.base_prefix), Path(sys.executable)
     version = "python{}.{}".format(*sys.version_info)
     candidates = [prefix / "python.exe", prefix / "bin" / version, program.with_name(version)]
     names = ("python3", "python3.13", "python3.12", "python3.11", "python", "py")
     candidates += [Path(found) for name in names if (found := shutil.which(name))]
+    if sys.platform == "darwin":  # the Python inside QGIS is signed, and refuses pip's modules
+        folders = ("/usr/local/bin", "/opt/homebrew/bin")  # not on the PATH of a program's window
+        candidates = [Path(place) / name for name in names for place in folders] + candidates
     for candidate in [Path(chosen)] if chosen else candidates:
         if candidate.is_file() and run([candidate, "-I", "-c", _USABLE])[0] == 0:
             return candidate
     raise UserError(
         f"The engine needs Python 3.11 or later with venv, and {chosen or 'none that was found'} "
         f"is {'not ' if chosen else ''}one. Install it (python.org; on Debian or Ubuntu, the "
-        "package "
-        "python3-venv), or put its path in the environment variable ROAD_ASSET_MAPPER_PYTHON."
+        "package python3-venv), or choose one under Plugins > Road Asset Mapper > Engine."
     )

@@ -76,6 +76,9 @@ def export_source(
     if writer.hasError():
         raise UserError(f"{source.sourceName()} cannot be passed on: {writer.errorMessage()}")
     request = QgsFeatureRequest().setDestinationCrs(WGS84, context.transformContext())
+    request.setSubsetOfAttributes(
+        [i for i, f in enumerate(source.fields()) if f.name() != schema.THUMB]
+    )
     if not _copy(source.getFeatures(request, _UNCHECKED), writer, cancelled):
         raise Cancelled
 

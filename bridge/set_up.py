@@ -5,7 +5,7 @@ from __future__ import annotations
 from collections.abc import Callable
 from urllib.parse import quote
 
-from qgis.core import QgsNetworkAccessManager
+from qgis.core import QgsNetworkAccessManager, QgsSettings
 from qgis.PyQt.QtCore import QLockFile
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
@@ -14,6 +14,8 @@ from ..core.locations import cache_folder
 from ..core.progress import Progress
 from . import environment
 from .process import Cancelled
+
+PYTHON_SETTING, WHEELS_SETTING = "road_asset_mapper/python", "road_asset_mapper/wheels"
 
 
 def ensure_engine(training: bool, progress: Progress, cancelled: Callable[[], bool]) -> None:
@@ -34,15 +36,24 @@ def ensure_engine(training: bool, progress: Progress, cancelled: Callable[[], bo
             raise Cancelled
     try:
         for part in parts:
-            environment.set_up(part, progress, cancelled, _proxy_variables())
+            environment.set_up(part, progress, cancelled, proxy_variables() | _chosen_variables())
     finally:
         lock.unlock()
 
 
-def _proxy_variables() -> dict[str, str]:
+def _chosen_variables() -> dict[str, str]:
+    keys = {
+        environment.PYTHON_VARIABLE: PYTHON_SETTING,
+        environment.WHEELS_VARIABLE: WHEELS_SETTING,
+    }
+    return {name: value for name, key in keys.items() if (value := QgsSettings().value(key, ""))}
+
+
+def proxy_variables() -> dict[str, str]:
     proxy = QgsNetworkAccessManager.instance().fallbackProxy()
     web = (QNetworkProxy.ProxyType.HttpProxy, QNetworkProxy.ProxyType.HttpCachingProxy)
     if proxy.type() not in web or not proxy.hostName():
         return {}
     login = f"{quote(proxy.user(), '')}:{quote(proxy.password(), '')}@" if proxy.user() else ""
-    return {"PIP_PROXY": f"http://{login}{proxy.hostName()}:{proxy.port()}"}
+    address = f"http://{login}{proxy.hostName()}:{proxy.port()}"
+    return {"PIP_PROXY": address, "HTTPS_PROXY": address}  # for packages, and for models

@@ -11,6 +11,7 @@ from dataclasses import dataclass
 FORMAT_VERSION = 1
 
 TEXT, INTEGER, REAL, TIME = "text", "integer", "real", "time"
+THUMB = "thumb"
 BOX = ("x_min", "y_min", "x_max", "y_max")
 FRONT, REAR = "front", "rear"
 UNREVIEWED, CONFIRMED, CORRECTED, ADDED, REJECTED = REVIEW_STATES = (
@@ -79,6 +80,8 @@ _BEST_VIEW = (
     _UTC,
     _ROTATE,
     _OUTLINE,
+    # A map tip cannot reach another table, unless that is loaded too.
+    Field(THUMB, TEXT, "A tiny JPEG in base 64, for the map tip and the form"),
 )
 
 TRACK = Layout(

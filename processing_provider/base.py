@@ -21,7 +21,7 @@ from qgis.PyQt.QtGui import QIcon
 from ..bridge import layers
 from ..bridge.engine import run_job
 from ..bridge.process import Cancelled
-from ..bridge.set_up import ensure_engine
+from ..bridge.set_up import ensure_engine, proxy_variables
 from ..core.errors import UserError
 from ..core.files import check_writable, publish
 from ..core.locations import RESOURCES
@@ -91,7 +91,9 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
                 values, targets = self._prepare(parameters, context, feedback, Path(folder))
                 ensure_engine(self.needs_training_tools(values), progress, feedback.isCanceled)
-                results = run_job(self.JOB, values, Path(folder), progress, feedback.isCanceled)
+                results = run_job(
+                    self.JOB, values, Path(folder), progress, feedback.isCanceled, proxy_variables()
+                )
                 results |= self._fill_sinks(values, parameters, context, feedback)
                 for name, target in targets.items():
                     results |= self.deliver(

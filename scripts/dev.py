@@ -2,18 +2,20 @@
 """Development commands. Each first sets up what it needs, outside the checkout.
 
 demo                 map a rendered sample drive
-test [PYTEST ARGS]   lint, types and tests
+test [PYTEST ARGS]   lint, types, the plugin repository's scanners and tests
 process ARGS...      qgis_process with this checkout's plugin enabled
 qgis ARGS...         QGIS with this checkout's plugin enabled
+bare-qgis FOLDER ARGS...  QGIS without the plugin, with its profile and engine in FOLDER
 python ARGS...       the engine's Python, with the plugin importable
 package FILE.zip     build the plugin zip
-docs                 rewrite docs/reference.md
+docs                 rewrite docs/reference.md and the modeler models
 """
 
 from __future__ import annotations
 
 import hashlib
 import importlib
+import json
 import os
 import runpy
 import shutil
@@ -36,6 +38,7 @@ PROFILE = WORK / "profiles" / "default"
 PLUGINS = PROFILE / "python" / "plugins"
 QGIS_VERSION = os.environ.get("ROAD_ASSET_MAPPER_QGIS", "3.44")
 _IS_RECENT_QGIS = "from qgis.core import Qgis; assert Qgis.versionInt() >= 34000"
+_LARGEST_PACKAGE_BYTES = 25_000_000
 _PACKAGED = (
     "*.py",
     "metadata.txt",
@@ -207,6 +210,7 @@ def test(*arguments: str) -> None:
             NAME,
             cwd=PLUGINS,
         )
+        scan_package()
     chosen = [word for word in arguments if word.startswith("tests")]
     options = [word for word in arguments if word not in chosen]
     with tempfile.TemporaryDirectory() as shared:  # rendered once, used by both suites
@@ -225,6 +229,19 @@ def test(*arguments: str) -> None:
                 )
 
 
+def scan_package() -> None:
+    """As QGIS's plugin repository does on upload, where any finding blocks the version."""
+    with tempfile.TemporaryDirectory() as scratch:
+        package(str(archive := Path(scratch) / "plugin.zip"))
+        if archive.stat().st_size > _LARGEST_PACKAGE_BYTES:
+            sys.exit(f"The plugin's zip has {archive.stat().st_size} bytes, which is too many.")
+        shutil.unpack_archive(archive, scratch)
+        run(environment.python(), "-m", "bandit", "--quiet", "--recursive", NAME, cwd=Path(scratch))
+        scan = [environment.python(), "-m", "detect_secrets", "scan", "--all-files", NAME]
+        if found := json.loads(subprocess.check_output(scan, cwd=scratch))["results"]:
+            sys.exit(f"detect-secrets objects to {', '.join(found)}.")
+
+
 def process(*arguments: str) -> None:
     engine()
     variables = qgis()[1]
@@ -233,29 +250,33 @@ def process(*arguments: str) -> None:
 
 def window(*arguments: str) -> None:
     engine()
-    variables = qgis()[1]
+    _open_qgis(WORK, arguments)
+
+
+def bare_window(folder: str, *arguments: str) -> None:
+    _open_qgis(Path(folder), arguments, ROAD_ASSET_MAPPER_HOME=str(Path(folder) / "home"))
+
+
+def _open_qgis(profiles: Path, arguments: tuple[str, ...], **further: str) -> None:
+    variables = qgis()[1] | {"QGIS_CUSTOM_CONFIG_PATH": str(profiles)} | further
     if "QT_QPA_PLATFORM" not in os.environ:
         del variables["QT_QPA_PLATFORM"]
-    run(
-        shutil.which("qgis", path=variables["PATH"]),
-        "--profiles-path",
-        WORK,
-        *arguments,
-        env=variables,
-    )
+    program = shutil.which("qgis", path=variables["PATH"])
+    run(program, "--profiles-path", profiles, *arguments, env=variables)
 
 
 def python(*arguments: str) -> None:
-    training = any("recipe" in word for word in arguments)
+    training = any(name in word for word in arguments for name in ("recipe", "benchmarks"))
     run(environment.python(), *arguments, env=engine(*[environment.TRAIN] * training))
 
 
 def docs() -> None:
     python, variables = qgis()
     page = subprocess.check_output(
-        [python, ROOT / "scripts" / "reference.py"], env=with_path(variables, PLUGINS)
+        [python, ROOT / "scripts" / "release" / "reference.py"], env=with_path(variables, PLUGINS)
     )
     (ROOT / "docs" / "reference.md").write_bytes(page)
+    run(python, ROOT / "scripts" / "release" / "build_models.py", env=with_path(variables, PLUGINS))
 
 
 def package(target: str) -> None:
@@ -274,6 +295,7 @@ def main(command: str = "", *arguments: str) -> None:
         "test": test,
         "process": process,
         "qgis": window,
+        "bare-qgis": bare_window,
         "python": python,
         "package": package,
         "docs": docs,

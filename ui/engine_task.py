@@ -22,6 +22,8 @@ _running: set[EngineTask] = set()
 
 
 class EngineTask(QgsTask):
+    """Without a job, it only sets the engine up."""
+
     def __init__(
         self,
         title: str,
@@ -46,6 +48,8 @@ class EngineTask(QgsTask):
         )
         try:
             ensure_engine(False, progress, self.isCanceled)
+            if not self._job:
+                return True
             with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
                 self._result = run_job(
                     self._job, self._values, Path(folder), progress, self.isCanceled

@@ -34,10 +34,12 @@ class WindowParts:
         QgsProject.instance().layersWillBeRemoved.connect(self._let_go)
         self.dock.closed.connect(self._let_go)
         self._task: EngineTask | None = None
+        self._dialogs: list[Any] = []
         self.actions = [
             self._action(tr("Map survey…"), lambda: self._open_survey({}), "icon.svg"),
             self._action(tr("Review assets"), self._start_picking, "show_asset.svg"),
             self._action(tr("Try a sample drive…"), self._render_sample),
+            self._action(tr("Engine…"), self._open_engine),
         ]
         self.actions[1].setCheckable(True)
         self.tool.setAction(self.actions[1])
@@ -49,6 +51,9 @@ class WindowParts:
             action.deleteLater()
         if self._task:
             self._task.abandon()
+        for dialog in self._dialogs:
+            if not sip.isdeleted(dialog):
+                dialog.close()
         self._iface.mapCanvas().selectionChanged.disconnect(self.decisions.follow_selection)
         QgsProject.instance().layersWillBeRemoved.disconnect(self._let_go)
         self._iface.mapCanvas().unsetMapTool(self.tool)
@@ -82,7 +87,16 @@ class WindowParts:
     def _open_survey(self, parameters: dict[str, Any]) -> None:
         import processing
 
-        processing.execAlgorithmDialog("roadassets:mapsurvey", parameters)
+        self._show(processing.createAlgorithmDialog("roadassets:mapsurvey", parameters))
+
+    def _open_engine(self) -> None:
+        from .engine_dialog import EngineDialog
+
+        self._show(EngineDialog(self._iface.mainWindow()))
+
+    def _show(self, dialog: Any) -> None:
+        self._dialogs = [*(d for d in self._dialogs if not sip.isdeleted(d)), dialog]
+        dialog.show()
 
     def _render_sample(self) -> None:
         def failed(message: str) -> None:

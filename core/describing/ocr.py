@@ -11,7 +11,7 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ..recognition.runtime import openvino, precision
+from ..recognition.runtime import FIRST_USE, openvino, precision
 
 _LEAST_SCORE = 0.75
 _STRIDE_PX = 32
@@ -34,7 +34,8 @@ def read_lines(picture: np.ndarray, width_px: int) -> list[Line]:
     try:
         reader = _idle_readers.get_nowait()  # one serves one thread at a time
     except queue.Empty:
-        reader = _new_reader()
+        with FIRST_USE:
+            reader = _new_reader()
     result = reader(cv2.resize(picture, size, interpolation=cv2.INTER_CUBIC))
     _idle_readers.put(reader)
     if not getattr(result, "txts", None):
@@ -65,4 +66,7 @@ def _new_reader() -> Any:
     for step in ("Det", "Rec"):
         options[f"{step}.engine_type"] = rapidocr.EngineType.OPENVINO
         options[f"{step}.model_path"] = str(max(models.glob(f"PP-OCR*_{step.lower()}_*.onnx")))
-    return rapidocr.RapidOCR(params=options)
+    reader = rapidocr.RapidOCR(params=options)
+    # It loads each model only once that has something to do.
+    reader(cv2.putText(np.zeros((64, 96, 3), np.uint8), "50", (20, 45), 0, 1.2, (255,) * 3, 3))
+    return reader

@@ -20,7 +20,7 @@ from ..tables import as_texts, positions, read_layer
 LAYERS = ("signs", "supports", "markings", "unlocated")
 _LONGEST_TEXT_BYTES = 254
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
-_OWN_BOOKKEEPING = ("fid", "as_mapped", "outline", "rotate_deg")
+_OWN_BOOKKEEPING = ("fid", "as_mapped", "outline", "rotate_deg", "thumb")
 
 
 def copy_inventory(inventory: Path, target: Path, whole_frames: bool) -> None:

@@ -67,10 +67,9 @@ _REJECTED = "review = 'rejected'"
 _FACE_TEXT = f"if({_REJECTED}, '×', regexp_substr(coalesce(legend, ''), '^[0-9]{{1,3}}$'))"
 _SIGN_TITLE = "coalesce(name, replace(class, '_', ' '))"
 _CLASS_TITLE = "replace(class, '_', ' ')"
-_CLOSE_UP = (
-    'try(\'<img height="130" src="data:image/jpeg;base64,\' || to_base64(attribute(get_feature('
-    "load_layer(layer_property(@layer_id, 'path') || '|layername=pictures', 'ogr'), "
-    "map('asset_id', asset_id, 'role', 'close_up')), 'jpeg')) || '\"><br>', '')"
+_PICTURE = (
+    '\'<img height="110" src="data:image/jpeg;base64,\' '
+    "|| to_base64(from_base64(nullif(thumb, ''))) || '\"><br>'"
 )
 _EDITABLE = ("class", "type", "code", "legend", "plate", "facing", "heading", "side", "review")
 
@@ -118,7 +117,7 @@ def style_for(layer: str) -> str | None:
 
 def _of_assets(layer: str, renderer: str, title: str, detail: str) -> str:
     names = [field.name for field in LAYOUTS[layer].fields]
-    hidden = ("as_mapped", "outline", "rotate_deg")
+    hidden = ("as_mapped", "outline", "rotate_deg", "thumb")
     main = [name for name in names if name in (*_EDITABLE, "asset_id", "score", "reason")]
     screening = [name for name in names if name.startswith("scr")]
     tabs = {"Record": main, "Details": [n for n in names if n not in (*main, *screening, *hidden)]}
@@ -127,7 +126,7 @@ def _of_assets(layer: str, renderer: str, title: str, detail: str) -> str:
         "review": REVIEW_STATES,
         "class": classes or sorted({*SIGN_CLASSES, *MARKING_CLASSES}),
     }
-    tip = f"[% {_CLOSE_UP} %]<b>{_text(title)}</b> ({_text('review')})<br>{_text(detail)}"
+    tip = f"[% {_PICTURE} %]<b>{_text(title)}</b> ({_text('review')})<br>{_text(detail)}"
     form = qml.form(tabs | ({"Screening": screening} if screening else {}), choices, _EDITABLE, tip)
     return qml.document(renderer, title, tip, form)
 

@@ -7,8 +7,11 @@ from pathlib import Path
 from typing import Any
 
 from ..locating.records import Assets
+from ..recognition.close_ups import thumbnail
+from ..schema import THUMB
 from ..tables import Table, write_table
 from . import store
+from .editing import allow_edits, set_fields
 from .replacing import seal
 
 
@@ -26,7 +29,12 @@ def write_inventory(
         write_table(path, table, crs)
     store.add_extras(path)
     with store.connect(path, writing=True) as database:
+        allow_edits(database)
+        layer_of = {n: t.layout.name for t in records if THUMB in t.columns for n in t["asset_id"]}
         for picture in pictures:
             store.add_picture(database, picture)
+            if picture.role == store.CLOSE_UP and (layer := layer_of.pop(picture.asset_id, None)):
+                values = {THUMB: thumbnail(picture.outline, picture.jpeg)}
+                set_fields(database, layer, "asset_id", picture.asset_id, values)
     store.add_settings(path, settings)
     seal(path)

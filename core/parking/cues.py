@@ -10,6 +10,7 @@ from typing import Any
 import numpy as np
 
 from ..camera.choose import upright_turns
+from ..camera.mount import Camera
 from ..classes import SIGN
 from ..errors import UserError
 from ..inventory.cameras import Record, camera_from
@@ -82,23 +83,27 @@ def _look_in(frames: Table, curvatures: np.ndarray, record: Record, cues: Cues) 
         )
         if picture.shape[:2] != (camera.lens.height, camera.lens.width):
             camera = replace(camera, lens=camera.lens.resized(*picture.shape[1::-1]))
-        signs = recogniser.find_signs(picture, camera, True, WEAKEST_SIGN, shrink=False)
-        found = [sighting for sighting in signs if sighting.asset_class in PARKING_CLASSES]
-        if cues.meters:
-            found += _meters(picture, cues.meter_model)
-        boxes = [
-            {
-                "kind": SIGN,
-                "class": s.asset_class,
-                "score": s.score,
-                **dict(zip(BOX, s.box.tolist(), strict=True)),
-            }
-            for s in found
-        ]
-        kerbs = find_kerbs(picture, camera, curvatures[row]) if cues.kerbs else []
-        plain = [asdict(kerb) | {"outline": kerb.outline.tolist()} for kerb in kerbs]
-        outcome.results[row] = json.dumps({"boxes": boxes, "kerbs": plain}).encode()
+        boxes = parking_signs(
+            recogniser.find_signs(picture, camera, True, WEAKEST_SIGN, shrink=False)
+        )
+        boxes += map(_as_box, _meters(picture, cues.meter_model) if cues.meters else ())
+        kerbs = kerbs_in(picture, camera, curvatures[row]) if cues.kerbs else []
+        outcome.results[row] = json.dumps({"boxes": boxes, "kerbs": kerbs}).encode()
     return outcome
+
+
+def parking_signs(signs: list[Sighting]) -> list[dict[str, Any]]:
+    return [_as_box(sign) for sign in signs if sign.asset_class in PARKING_CLASSES]
+
+
+def kerbs_in(picture: np.ndarray, camera: Camera, curvature: float) -> list[dict[str, Any]]:
+    kerbs = find_kerbs(picture, camera, curvature)
+    return [asdict(kerb) | {"outline": kerb.outline.tolist()} for kerb in kerbs]
+
+
+def _as_box(seen: Sighting) -> dict[str, Any]:
+    named = {"kind": SIGN, "class": seen.asset_class, "score": seen.score * seen.class_share}
+    return named | dict(zip(BOX, seen.box.tolist(), strict=True))
 
 
 def _meters(picture: np.ndarray, model: Path | None) -> list[Sighting]:

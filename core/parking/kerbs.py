@@ -17,7 +17,7 @@ from ..camera.mount import Camera
 PAINTS = ("red", "yellow", "green", "white")
 GREY, UNKNOWN = "grey", "unknown"
 _ACROSS_M = np.arange(0, 8.5, 0.025)
-_LENGTH_M, _ROWS = 4.5, 24
+_LENGTH_M, _FURTHER_M, _ROWS = 4.5, 3.0, 24
 _SLANTS = np.tan(np.radians(np.arange(-6, 6.1, 1.0)))
 _OWN_LANE_M = 0.9
 _LEAST_STEP = 3.0  # in CIELAB units a column
@@ -43,25 +43,36 @@ def find_kerbs(picture: np.ndarray, camera: Camera, curvature: float = 0.0) -> l
         return []
     near_m = max(distances_m[shown][0], min(5.5, distances_m[shown][-1] - _LENGTH_M))
     ys = way * np.linspace(near_m, near_m + _LENGTH_M, _ROWS)[:, None]
-
-    def sample(xs: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        road_m = np.stack(np.broadcast_arrays(xs + curvature * ys**2 / 2, ys), -1)
-        pixels = np.nan_to_num(camera.road_to_pixels(road_m), nan=-9).astype(np.float32)
-        return cv2.remap(picture, pixels - 0.5, None, cv2.INTER_LINEAR), pixels
-
-    road, kerbs = np.median(sample(np.linspace(-1, 1, 40))[0], axis=(0, 1)), []
+    lane = _from_above(picture, camera, np.linspace(-1, 1, 40), ys, curvature)[0]
+    road, kerbs = np.median(lane, axis=(0, 1)), []
     for side in (-1, 1):
-        strip, pixels = sample(side * _ACROSS_M)
-        strip, pixels = _straightened(strip, pixels)
-        if band := _kerb_band(strip, camera.lens.shows(pixels, 1).mean(axis=0) > 0.7, road):
-            start, end, beyond = band
-            edge = slice(start + 1, min(end, start + 14) - 1)
-            inside = camera.lens.shows(pixels[:, edge], 1)
-            colour, share = read_colour(strip[:, edge][inside], road, beyond)
-            right_m = side * _ACROSS_M[start] + curvature * ys.mean() ** 2 / 2
-            outline = pixels[[0, 0, -1, -1], [start, edge.stop, edge.stop, start]]
-            kerbs.append(Kerb(float(right_m), float(ys.mean()), colour, share, outline))
+        # A kerb beyond the oncoming lane comes into the picture only further ahead.
+        for rows_m in (ys, ys + way * _FURTHER_M):
+            strip, pixels = _straightened(
+                *_from_above(picture, camera, side * _ACROSS_M, rows_m, curvature)
+            )
+            seen = camera.lens.shows(pixels, 1)
+            if band := _kerb_band(strip, seen.mean(axis=0) > 0.7, road):
+                start, end, beyond = band
+                edge = slice(start + 1, min(end, start + 14) - 1)
+                colour, share = read_colour(strip[:, edge][seen[:, edge]], road, beyond)
+                right_m, ahead_m = side * _ACROSS_M[start], float(rows_m.mean())
+                outline = pixels[[0, 0, -1, -1], [start, edge.stop, edge.stop, start]]
+                if beyond is not None or colour == GREY:  # else a verge, a wall or a vehicle
+                    kerbs.append(
+                        Kerb(right_m + curvature * ahead_m**2 / 2, ahead_m, colour, share, outline)
+                    )
+                break
     return kerbs
+
+
+def _from_above(
+    picture: np.ndarray, camera: Camera, xs: np.ndarray, ys: np.ndarray, curvature: float
+) -> tuple[np.ndarray, np.ndarray]:
+    """A grid that follows the road's bend, and where each of its points is in the picture."""
+    road_m = np.stack(np.broadcast_arrays(xs + curvature * ys**2 / 2, ys), -1)
+    pixels = np.nan_to_num(camera.road_to_pixels(road_m), nan=-9).astype(np.float32)
+    return cv2.remap(picture, pixels - 0.5, None, cv2.INTER_LINEAR), pixels
 
 
 def read_colour(
@@ -117,6 +128,8 @@ def _kerb_band(
     for index, (start, end) in enumerate(zip(edges, edges[1:], strict=False)):
         from_m, width_m = _ACROSS_M[start], (end - start) * _ACROSS_M[1]
         unlike_road = np.linalg.norm(np.median(lab[start:end], axis=0) - road_lab) > 9
+        if end == len(profile) and width_m < 1:  # the picture ends before the band does
+            return None
         if from_m < _OWN_LANE_M or not unlike_road or width_m < max(0.31, 0.12 + 0.065 * from_m):
             continue
         # A vehicle or a shadow does not keep one look all along the strip.

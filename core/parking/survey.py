@@ -4,6 +4,7 @@ from __future__ import annotations
 
 from collections.abc import Iterator
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from scipy.spatial import KDTree
@@ -14,9 +15,10 @@ from ..geodesy import Plane
 from ..inventory import store
 from ..locating.poses import Poses
 from ..progress import Progress
+from ..recognition.boxes import overlap_shares
 from ..roads import Roads, driven_roads
-from ..schema import FRAMES, KERBS, METERS, REJECTED, SIGNS, UNREVIEWED
-from ..tables import Table, read_table
+from ..schema import BOX, DETECTIONS, FRAMES, KERBS, METERS, REJECTED, SIGNS, UNREVIEWED
+from ..tables import Table, groups, read_table
 from ..work.pool import Work
 from .cues import PARKING_CLASSES, Cues, look
 from .evidence import Rule, pool
@@ -38,6 +40,7 @@ def map_parking(
     """The segments, kerbs and meters."""
     cameras = store.read_settings(inventory, "cameras")["cameras"]
     frames, signs = (read_table(inventory, layout, layout.name) for layout in (FRAMES, SIGNS))
+    explained = _other_signs(inventory, signs)
     findings: list[Finding] = []
     plane, kerbs, meters, done, read = Plane(frames.lon_lat), [], [], 0, 0
     for rows, times_s in split_drives(frames):
@@ -47,6 +50,8 @@ def map_parking(
         share = progress.part(done / len(frames), (done := done + len(rows)) / len(frames))
         results = look(own.take(looked), poses.curvature[looked], record, cues, work, share)
         seen = {int(row): result for row, result in zip(looked, results, strict=True) if result}
+        for row, result in seen.items():
+            result["boxes"] = _unexplained(result["boxes"], explained.get(own["frame_id"][row]))
         drive, read = Drive(own, poses, record, plane), read + len(seen)
         placed = drive.place(seen)
         findings += _with_inventory(placed.findings, signs, drive, own, plane)
@@ -65,6 +70,22 @@ def map_parking(
         f"Sides of segments: {listed}. Cues not run: {', '.join(cues.not_run) or 'none'}."
     )
     return [evidence, Table.from_rows(KERBS, kerbs), _once_each(meters, plane)]
+
+
+def _other_signs(inventory: Path, signs: Table) -> dict[float, np.ndarray]:
+    """By frame, the boxes of signs that turned out to be of another class."""
+    others = (signs["review"] != REJECTED) & ~np.isin(signs["class"], (*PARKING_CLASSES, "other"))
+    seen = read_table(inventory, DETECTIONS, "detections")
+    seen = seen.take(np.isin(seen["asset_id"], signs["asset_id"][others]))
+    boxes = np.stack([seen[name] for name in BOX], -1)
+    return {seen["frame_id"][rows[0]]: boxes[rows] for rows in groups(seen["frame_id"])}
+
+
+def _unexplained(found: list[dict[str, Any]], others: np.ndarray | None) -> list[dict[str, Any]]:
+    if others is None or not found:
+        return found
+    shares = overlap_shares(np.array([[box[name] for name in BOX] for box in found]), others)
+    return [box for box, share in zip(found, shares.max(axis=1), strict=True) if share < 0.5]
 
 
 def _with_inventory(

@@ -2,12 +2,15 @@
 
 from __future__ import annotations
 
+import base64
+
+import cv2
 import numpy as np
 import shapely
 
 from ..video.photos import resize, to_jpeg
 
-_LONGEST_PX = 384
+_LONGEST_PX, _THUMBNAIL_PX = 384, 64
 _BELOW_SIGN = 1.5  # heights of the sign, to take in its plates and some of its post
 
 
@@ -26,3 +29,15 @@ def close_up(picture: np.ndarray, outline: np.ndarray, is_sign: bool) -> tuple[s
 
 def to_wkt(outline: np.ndarray) -> str:
     return str(shapely.to_wkt(shapely.Polygon(outline), rounding_precision=1))
+
+
+def thumbnail(outline_wkt: str, jpeg: bytes) -> str:
+    """The middle of a close-up, small enough to be a field of its record."""
+    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    low, high = np.reshape(shapely.from_wkt(outline_wkt).bounds, (2, 2))
+    margin = (high - low).max() * 0.15 + 2
+    (x0, y0), (x1, y1) = np.maximum([low - margin, high + margin], 0).astype(int)
+    part = picture[min(y0, len(picture) - 1) : y1 + 1, min(x0, picture.shape[1] - 1) : x1 + 1]
+    small = resize(part, min(1, _THUMBNAIL_PX / np.sqrt(part.shape[0] * part.shape[1])))
+    options = [cv2.IMWRITE_JPEG_QUALITY, 70, cv2.IMWRITE_JPEG_OPTIMIZE, 1]
+    return base64.b64encode(cv2.imencode(".jpg", small, options)[1]).decode()

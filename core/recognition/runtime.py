@@ -18,6 +18,8 @@ from ..errors import UserError
 from ..locations import core_count
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
+# OpenVINO's Python bindings deadlock if two threads take a path through them for the first time.
+FIRST_USE = threading.Lock()
 
 
 class Network:
@@ -43,12 +45,15 @@ class Network:
         fixed = len(sides) == 2 and all(side.is_static for side in sides)
         self.fixed_size = (sides[0].get_length(), sides[1].get_length()) if fixed else None
         self._run: Run | None = None
-        self._compiling = threading.Lock()
 
     def __call__(self, pictures: np.ndarray) -> list[np.ndarray]:
         """Several threads may call at once; each call takes one core."""
-        with self._compiling:
-            self._run = self._run or (_on_cuda(self.path) if has_cuda() else self._on_cpu())
+        if self._run is None:
+            with FIRST_USE:
+                if self._run is None:
+                    run = _on_cuda(self.path) if has_cuda() else self._on_cpu()
+                    outputs, self._run = run(pictures), run
+                    return outputs
         return self._run(pictures)
 
     def _on_cpu(self) -> Run:

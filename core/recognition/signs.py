@@ -71,6 +71,7 @@ class SignFinder:
             votes = classes[:NOT_A_SIGN].copy()
             votes[SIGN_CLASSES.index(sighting.asset_class)] *= 1 + 3 * sighting.score
             sighting.asset_class = SIGN_CLASSES[votes.argmax()]
+            sighting.class_share = float(votes.max() / votes.sum())
             sighting.score = float(sighting.score**0.35 * (1 - classes[NOT_A_SIGN]))
         if sighting.asset_class != "traffic_light":
             sighting.sign_type, sighting.type_score = self.classifier.type_of(

@@ -36,6 +36,7 @@ class Sighting:
     outline: np.ndarray | None = None
     sign_type: str = ""
     type_score: float = np.nan
+    class_share: float = 1.0  # the chance of its class, if it is a sign at all
 
 
 class YoloModel:

@@ -43,6 +43,9 @@ class Encoding:
     codec: str = "libx264"
     megabits: float | None = None  # otherwise constant quality
     noise: float = 0.0
+    held_for: int = (
+        1  # frames that show one picture under fresh noise, to render high rates quickly
+    )
 
 
 @dataclass(frozen=True)
@@ -115,11 +118,10 @@ class Drive:
                     * (np.sin(7 * time_s) + np.sin(2.3 * time_s))
                 )
                 shift = np.array([[1, 0, 0], [0, 1, nod_px]])
-                picture = cv2.warpAffine(
-                    painter(xy_m, heading), shift, size, borderMode=cv2.BORDER_REPLICATE
-                )
-                if encoding.noise:
-                    picture = add_noise(rng, picture, encoding.noise)
+                if number % encoding.held_for == 0:
+                    clean = painter(xy_m, heading)
+                    clean = cv2.warpAffine(clean, shift, size, borderMode=cv2.BORDER_REPLICATE)
+                picture = add_noise(rng, clean, encoding.noise) if encoding.noise else clean
                 frame = av.VideoFrame.from_ndarray(picture, format="bgr24")
                 frame.pts, frame.time_base = number, Fraction(1, encoding.fps)
                 container.mux(stream.encode(frame))

@@ -24,8 +24,8 @@ from ..locating.passes import merge
 from ..locating.poses import Poses
 from ..locating.records import to_tables
 from ..progress import Progress
-from ..recognition.close_ups import close_up, to_wkt
-from ..schema import BOX, DETECTIONS, FRAMES
+from ..recognition.close_ups import close_up, thumbnail, to_wkt
+from ..schema import BOX, DETECTIONS, FRAMES, THUMB
 from ..tables import Table, groups, read_table
 from ..video.clip import turned
 from ..video.frames import pictures_of
@@ -39,7 +39,12 @@ def fit_split(inventory: Path, asset_id: int, det_ids: list[int]) -> dict[str, R
     if leaving.all() or not leaving.any():
         raise UserError("Select the views that show another asset, and leave at least one.")
     parts = {"stays": views.take(~leaving), "leaves": views.take(leaving)}
-    return {name: _fit(inventory, part, _frames(inventory, part)) for name, part in parts.items()}
+    close_ups = [p for p in store.read_pictures(inventory, asset_id) if p.role == store.CLOSE_UP]
+    fitted = {name: _fit(inventory, part, _frames(inventory, part)) for name, part in parts.items()}
+    for name, part in parts.items():
+        for near in [picture for picture in close_ups if picture.det_id in part["det_id"]][:1]:
+            fitted[name][THUMB] = thumbnail(near.outline, near.jpeg)
+    return fitted
 
 
 def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
@@ -64,6 +69,7 @@ def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
         picture = turned(picture, upright_turns(mounts[row]))
         shown = {store.CLOSE_UP: close_up(picture, outlines[row], named["kind"] == SIGN)}
         if row + 1 == record["det_id"]:
+            record[THUMB] = thumbnail(*shown[store.CLOSE_UP])
             outline = outlines[row] * frame_scale(*picture.shape[:2])
             shown[store.FRAME] = to_wkt(outline), frame_jpeg(picture)
         pictures += [

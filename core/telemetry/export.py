@@ -4,8 +4,10 @@ from __future__ import annotations
 
 import csv
 import io
+from concurrent.futures import ThreadPoolExecutor
 from datetime import UTC, datetime
 from fractions import Fraction
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -14,10 +16,11 @@ import numpy as np
 from ..drives import split_drives
 from ..errors import UserError
 from ..geodesy import Plane
+from ..locations import core_count
 from ..progress import Progress
 from ..tables import GEOMETRY, Table
 from ..trajectory import stretches
-from ..video.frames import pictures_of
+from ..video.frames import in_batches, pictures_of
 from ..video.photos import to_jpeg
 
 
@@ -60,22 +63,32 @@ def write_csv(track: Table, path: Path) -> None:
 
 
 def write_jpegs(frames: Table, folder: Path, progress: Progress = Progress()) -> None:
-    import piexif
-
     frames.require(GEOMETRY, "frame_id", "source")
     folder.mkdir(parents=True, exist_ok=True)
-    lon_lat, written = frames.lon_lat, 0
-    for row, picture in progress.each(pictures_of(frames, progress), len(frames)):
-        tagged = io.BytesIO()
-        piexif.insert(
-            piexif.dump(_exif(frames.row(row), *lon_lat[row])), to_jpeg(picture, 92), tagged
-        )
-        name = f"{frames['frame_id'][row]:06.0f}_{Path(frames['source'][row]).stem}.jpg"
-        (folder / name).write_bytes(tagged.getvalue())
-        written += 1
+    size = min(len(frames) // (4 * core_count()) + 1, 48)
+    batches = [frames.take(rows) for rows in in_batches(frames, np.arange(len(frames)), size)]
+    problems: list[str] = []
+    with ThreadPoolExecutor(core_count()) as pool:
+        counts = pool.map(partial(_write_some, folder, Progress.into(problems)), batches)
+        written = sum(progress.each(counts, len(batches)))
+    for problem in dict.fromkeys(problems):
+        progress.warn(problem)
     if not written:
         raise UserError("No frame could be read. Check that the footage is still in its place.")
     progress.info(f"Wrote {written} geotagged photos.")
+
+
+def _write_some(folder: Path, progress: Progress, frames: Table) -> int:
+    import piexif
+
+    lon_lat, written = frames.lon_lat, 0
+    for row, picture in pictures_of(frames, progress):
+        tagged, tags = io.BytesIO(), piexif.dump(_exif(frames.row(row), *lon_lat[row]))
+        piexif.insert(tags, to_jpeg(picture, 92), tagged)
+        name = f"{frames['frame_id'][row]:06.0f}_{Path(frames['source'][row]).stem}.jpg"
+        (folder / name).write_bytes(tagged.getvalue())
+        written += 1
+    return written
 
 
 def _exif(frame: dict[str, Any], lon: float, lat: float) -> dict[str, Any]:

@@ -31,6 +31,7 @@ GIVEN = {"hfov_deg": 90}
 # Title, mount, the receiver's CEP, its rate, passes.
 ROWS = (
     ("Exact GPS", "level", 0, 10, 1),
+    ("Exact GPS, frames twice as far apart", "sparse", 0, 10, 1),
     ("2 m CEP", "level", 2, 10, 1),
     ("2 m CEP, 3 passes", "level", 2, 10, 3),
     ("2 m CEP, 1 Hz", "level", 2, 1, 1),
@@ -39,6 +40,9 @@ ROWS = (
 
 
 def detected(work: Path, drive: Drive, mount: str) -> tuple[Table, Table]:
+    if mount == "sparse":  # as heavy footage is sampled
+        frames, found = detected(work, drive, "level")
+        return frames.take(frames["frame_id"] % 2 == 0), found.take(found["frame_id"] % 2 == 0)
     video, tables = (work / f"{drive.seed}-{mount}.{suffix}" for suffix in ("mp4", "gpkg"))
     if not video.exists():
         camera = replace(

@@ -42,7 +42,9 @@ def test_what_runs_in_qgis_needs_no_extra_package():
     assert ROOT / "core" / "schema.py" in seen
 
 
-@pytest.mark.parametrize("layout", schema.LAYOUTS.values(), ids=schema.LAYOUTS)
+@pytest.mark.parametrize(
+    "layout", [*schema.LAYOUTS.values(), *schema.DERIVED_LAYOUTS], ids=lambda layout: layout.name
+)
 def test_field_names_fit_a_shapefile(layout):
     names = [field.name for field in layout.fields]
     assert max(map(len, names)) <= 10

@@ -1,5 +1,6 @@
 """Everything that is done with a finished inventory, through Processing."""
 
+import shutil
 from pathlib import Path
 
 import pytest
@@ -103,13 +104,15 @@ def test_summary_hand_over_and_rules(run, inventory, tmp_path):
 def test_parking_evidence_is_where_the_signs_are_and_shows_its_frame(
     run, inventory, road, desk, tmp_path
 ):
-    result = run("mapparking", INVENTORY=inventory, ROADS=road, SEGMENTS=tmp_path / "parking.gpkg")
+    (signs,) = desk.load(path := shutil.copy(inventory, tmp_path), "signs")
+    desk.click_on(sign := next(signs.getFeatures("class = 'no_entry'")))
+    desk.type(desk.dock.form.asset_class, "no parking")
+    result = run("mapparking", INVENTORY=path, ROADS=road, SEGMENTS=tmp_path / "parking.gpkg")
     (segments,) = desk.load(result["SEGMENTS"], "parking")
-    signs = QgsVectorLayer(layer_of(inventory, "signs")).getFeatures("class LIKE '%parking'")
-    with_evidence = list(segments.getFeatures("state = 'evidence'"))
-    assert {f["side"] for f in with_evidence} == {f["side"] for f in signs} != set()
-    assert segments.featureCount() == 8 > len(with_evidence)
+    (found,) = segments.getFeatures("state = 'evidence'")
+    assert (found["side"], found["cue"], found["score"]) == (sign["side"], "sign", 1)
+    assert segments.featureCount() == 8
     assert set(values(segments, "not_run")) == {"meter"}
-    segments.selectByIds([with_evidence[0].id()])
+    segments.selectByIds([found.id()])
     desk.wait()
     assert desk.viewer.frame_view.outline.count() > 3

@@ -10,6 +10,7 @@ from qgis.core import (
     QgsVectorLayer,
 )
 from qgis.PyQt.QtCore import Qt
+from qgis.PyQt.QtWidgets import QLineEdit
 
 
 def change_all(layer, name, value):
@@ -82,4 +83,4 @@ def test_the_footage_widget_takes_a_folder_in_the_dialog():
     context = QgsProcessingContext()
     widget = wrapper.createWrappedWidget(context)
     wrapper.setParameterValue("E:/DCIM/100GOPRO", context)
-    assert widget.line.text() == wrapper.parameterValue() == "E:/DCIM/100GOPRO"
+    assert widget.findChild(QLineEdit).text() == wrapper.parameterValue() == "E:/DCIM/100GOPRO"

@@ -34,7 +34,8 @@ class Decisions:
         self._merging = False
         self._task: EngineTask | None = None
         self._dock.commanded.connect(self.run)
-        self._dock.form.applied.connect(lambda: self.run("apply"))
+        self._dock.form.chosen.connect(lambda: self.run("apply"))
+        self._dock.form.entered.connect(lambda: self.run("finish" if self._marks else "apply"))
 
     def run(self, command: str) -> None:
         name, *arguments = command.split()

@@ -26,7 +26,7 @@ from .edit_form import EditForm
 from .records import Record
 from .viewer import Viewer
 
-_NOT_SHOWN = {"fid", "geom", "outline", "as_mapped", "rotate_deg", "mount", "rule", "name"}
+_NOT_SHOWN = {"fid", "geom", "outline", "as_mapped", "rotate_deg", "mount", "rule", "name", "thumb"}
 _Key = Qt.Key
 _KEYS = {
     _Key.Key_C: "confirm",

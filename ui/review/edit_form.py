@@ -17,7 +17,8 @@ from ..translation import tr
 
 
 class EditForm(QWidget):
-    applied = pyqtSignal()
+    chosen = pyqtSignal()  # from a list
+    entered = pyqtSignal()
 
     def __init__(self) -> None:
         super().__init__()
@@ -31,14 +32,14 @@ class EditForm(QWidget):
         self._form.addRow(tr("Legend"), self.legend)
         self._form.addRow(tr("Facing (°)"), self.bearing)
         for box in (self.asset_class, self.sign_type):
-            box.activated.connect(lambda _: self.applied.emit())
+            box.activated.connect(lambda _: self.chosen.emit())
         self._kind, self._bearing_field = SIGN, ""
         self._shown: Row = {}
         self._catalogue: Catalogue | None = None
 
     def keyPressEvent(self, event: Any) -> None:
         if event.key() in (Qt.Key.Key_Return, Qt.Key.Key_Enter):
-            self.applied.emit()
+            self.entered.emit()
         else:
             super().keyPressEvent(event)
 
