@@ -1,14 +1,15 @@
 #!/usr/bin/env python3
 """Development commands. Each first sets up what it needs, outside the checkout.
 
-demo                 map a rendered sample drive
-test [PYTEST ARGS]   lint, types, the plugin repository's scanners and tests
-process ARGS...      qgis_process with this checkout's plugin enabled
-qgis ARGS...         QGIS with this checkout's plugin enabled
+demo                      map a rendered sample drive
+test [PYTEST ARGS]        lint, types, the plugin repository's scanners and tests
+process ARGS...           qgis_process with this checkout's plugin enabled
+qgis ARGS...              QGIS with this checkout's plugin enabled
 bare-qgis FOLDER ARGS...  QGIS without the plugin, with its profile and engine in FOLDER
-python ARGS...       the engine's Python, with the plugin importable
-package FILE.zip     build the plugin zip
-docs                 rewrite docs/reference.md and the modeler models
+python ARGS...            the engine's Python, with the plugin importable
+pyqgis ARGS...            QGIS's Python, with the plugin importable
+package FILE.zip          build the plugin zip
+docs                      rewrite docs/reference.md and the modeler models
 """
 
 from __future__ import annotations
@@ -270,6 +271,12 @@ def python(*arguments: str) -> None:
     run(environment.python(), *arguments, env=engine(*[environment.TRAIN] * training))
 
 
+def pyqgis(*arguments: str) -> None:
+    engine(environment.TRAIN)
+    interpreter, variables = qgis()
+    run(interpreter, *arguments, env=with_path(variables, PLUGINS))
+
+
 def docs() -> None:
     python, variables = qgis()
     page = subprocess.check_output(
@@ -297,6 +304,7 @@ def main(command: str = "", *arguments: str) -> None:
         "qgis": window,
         "bare-qgis": bare_window,
         "python": python,
+        "pyqgis": pyqgis,
         "package": package,
         "docs": docs,
     }

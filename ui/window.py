@@ -5,17 +5,13 @@ from __future__ import annotations
 from collections.abc import Callable
 from typing import Any
 
-from qgis.core import Qgis, QgsApplication, QgsProject
+from qgis.core import Qgis, QgsApplication
 from qgis.PyQt import sip
-from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
 from ..core.locations import RESOURCES, cache_folder
 from .engine_task import EngineTask
-from .review.decisions import Decisions
-from .review.dock import AssetDock
-from .review.session import Session
 from .translation import tr
 
 _MENU = "&Road Asset Mapper"
@@ -24,25 +20,16 @@ _MENU = "&Road Asset Mapper"
 class WindowParts:
     def __init__(self, iface: Any) -> None:
         self._iface = iface
-        self.dock = AssetDock(iface.mapCanvas(), iface.mainWindow())
-        iface.addDockWidget(Qt.DockWidgetArea.RightDockWidgetArea, self.dock)
-        self.dock.hide()
-        self.session = Session(iface.mapCanvas(), self.dock)
-        self.decisions = Decisions(self.session)
-        self.tool = self.decisions.tool
-        iface.mapCanvas().selectionChanged.connect(self.decisions.follow_selection)
-        QgsProject.instance().layersWillBeRemoved.connect(self._let_go)
-        self.dock.closed.connect(self._let_go)
+        self.review: Any = None  # built on first use, so that QGIS starts no slower
         self._task: EngineTask | None = None
         self._dialogs: list[Any] = []
         self.actions = [
             self._action(tr("Map survey…"), lambda: self._open_survey({}), "icon.svg"),
-            self._action(tr("Review assets"), self._start_picking, "show_asset.svg"),
+            self._action(tr("Review assets"), self._start_review, "show_asset.svg"),
             self._action(tr("Try a sample drive…"), self._render_sample),
             self._action(tr("Engine…"), self._open_engine),
         ]
         self.actions[1].setCheckable(True)
-        self.tool.setAction(self.actions[1])
 
     def remove(self) -> None:
         for action in self.actions:
@@ -54,14 +41,8 @@ class WindowParts:
         for dialog in self._dialogs:
             if not sip.isdeleted(dialog):
                 dialog.close()
-        self._iface.mapCanvas().selectionChanged.disconnect(self.decisions.follow_selection)
-        QgsProject.instance().layersWillBeRemoved.disconnect(self._let_go)
-        self._iface.mapCanvas().unsetMapTool(self.tool)
-        self.tool.deleteLater()
-        self._let_go()
-        self.dock.viewer.close_down()
-        self._iface.removeDockWidget(self.dock)
-        self.dock.deleteLater()
+        if self.review:
+            self.review.remove()
 
     def _action(self, title: str, run: Callable[[], None], icon: str = "") -> QAction:
         action = QAction(
@@ -73,16 +54,12 @@ class WindowParts:
             self._iface.addToolBarIcon(action)
         return action
 
-    def _start_picking(self) -> None:
-        self._iface.mapCanvas().setMapTool(self.tool)
-        self.actions[1].setChecked(True)
-        self.dock.setUserVisible(True)
-        self.dock.setFocus()
+    def _start_review(self) -> None:
+        from .review.tool import ReviewTool
 
-    def _let_go(self, *_: Any) -> None:
-        """So that the dock holds no file open and leaves nothing on the map."""
-        self.decisions.cancel()
-        self.session.clear()
+        self.review = self.review or ReviewTool(self._iface, self.actions[1])
+        self.review.start()
+        self.actions[1].setChecked(True)
 
     def _open_survey(self, parameters: dict[str, Any]) -> None:
         import processing

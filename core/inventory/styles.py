@@ -160,7 +160,17 @@ def _sign_symbol(name: str) -> Symbol:
             chr="", size=1.9, color=_DARK, font="Sans Serif",
         ),
     )  # fmt: skip
-    return "marker", "".join(layers)
+    # Without its bar, no entry could not be told from stop.
+    bar = qml.layer(
+        "SimpleMarker",
+        {"offset": f"array({_STACK_MM}, 0)"},
+        name="line",
+        size=2.2,
+        outline_width=0.7,
+        outline_color=_WHITE,
+        angle=90,
+    )
+    return "marker", "".join(layers) + bar * (name == "no_entry")
 
 
 def _marking_symbol(name: str) -> Symbol:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import os
+import platform
 import sys
 import threading
 from collections.abc import Callable
@@ -15,7 +16,7 @@ import cv2
 import numpy as np
 
 from ..errors import UserError
-from ..locations import core_count
+from ..locations import ROOT, core_count
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 # OpenVINO's Python bindings deadlock if two threads take a path through them for the first time.
@@ -32,6 +33,8 @@ class Network:
                 "or leave the model empty to use the one that comes with the plugin."
             )
         self.path = path
+        if precision() == "int8" and int8_twin(path).is_file() and path.is_relative_to(ROOT):
+            path = int8_twin(path)
         try:
             self._model = _core().read_model(path.read_bytes())
         except RuntimeError as error:
@@ -82,9 +85,18 @@ class Network:
 
 @cache
 def precision() -> str:
-    """bf16 where the CPU has it. The environment can ask for another, to compare them."""
-    has_bf16 = "BF16" in _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
-    return os.environ.get("ROAD_ASSET_MAPPER_PRECISION") or ("bf16" if has_bf16 else "f32")
+    """The fastest that the CPU has. The environment can ask for another, to compare them.
+
+    Under int8, only the shipped detectors have such weights, and other models run in f32.
+    """
+    offered = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
+    on_x86 = platform.machine().lower() in ("x86_64", "amd64")
+    fastest = "bf16" if "BF16" in offered else "int8" if on_x86 else "f32"
+    return os.environ.get("ROAD_ASSET_MAPPER_PRECISION") or fastest
+
+
+def int8_twin(model: Path) -> Path:
+    return model.with_suffix(".int8.onnx")
 
 
 def device_name() -> str:

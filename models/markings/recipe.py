@@ -14,6 +14,7 @@ from ...core.synthesis.marking_crops import MarkingCrops
 from ...core.synthesis.marking_scenes import MarkingScenes
 from ...core.training.datasets import Dataset
 from ...core.training.onnx_files import export_weights
+from ...core.training.quantize import quantize
 from ...core.training.train_crops import CropNetwork, export_crops
 from ...core.video.photos import pictures_in
 from ..rounds import run_recipe, train_classifier, train_round
@@ -27,7 +28,7 @@ _WITH_MARKINGS = (
     "255 256 257 262 263 267 272 273 274 277 286"
 )
 # Small tiles teach the shapes quickly; whole views then teach wide crossings.
-_SIDES_PX = (160, 256, ROWS, ROWS)
+_SIDES_PX = (160, 256, ROWS)
 
 
 def segmenter(options: Namespace, number: int) -> None:
@@ -63,7 +64,8 @@ def classifier(options: Namespace, number: int) -> None:
 
 
 def export(options: Namespace, number: int) -> None:
-    _export_segmenter(options, number)
+    scenes = pictures_in(options.work / f"markings{number}" / "images" / "val")
+    quantize(_export_segmenter(options, number), scenes[:60])
     crops = options.work / f"marking_crops{number}.pt"
     export_crops(CropNetwork(NOT_A_MARKING + 1, [], crops), crops.with_suffix(".onnx"), {})
 

@@ -26,9 +26,11 @@ from ...core.training.datasets import Dataset
 from ...core.training.mend import answers_for_mistake, mend_signs, with_traffic_lights
 from ...core.training.onnx_files import export_weights
 from ...core.training.own_types import classes_by_type, real_examples
+from ...core.training.quantize import quantize
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
 from ...core.training.train_crops import CropNetwork, export_crops
+from ...core.video.photos import pictures_in
 from ..rounds import LOG, run_recipe, train_classifier, train_round
 
 SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
@@ -75,6 +77,9 @@ def export(options: Namespace, number: int) -> None:
     signs, crops = (options.work / f"{name}{number}.pt" for name in ("signs", "crops"))
     metadata = {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"}
     export_weights(signs, signs.with_suffix(".onnx"), metadata)
+    quantize(
+        signs.with_suffix(".onnx"), pictures_in(signs.with_suffix("") / "images" / "val")[:120]
+    )
     types = classes_by_type(_faces(options))
     network = CropNetwork(NOT_A_SIGN + 1, list(types), crops)
     export_crops(network, crops.with_suffix(".onnx"), {"types": json.dumps(types)})
@@ -131,4 +136,4 @@ def _benchmark_crops(data: Path) -> list[Example]:
 
 if __name__ == "__main__":
     steps = {"mend": mend, "detector": detector, "classifier": classifier, "export": export}
-    run_recipe(__doc__, 3, steps)
+    run_recipe(__doc__, 4, steps)

@@ -45,7 +45,7 @@ def sweep(title: str, scores: np.ndarray, regulated: np.ndarray) -> None:
 
 def real(data: Path) -> None:
     """A regulated segment has one to three pictures with a parking sign among its five."""
-    finder, with_sign, without = Models().load().signs, [], []
+    finder, with_sign, without = Models().load().signs, list[float](), list[float]()
     for source in ("world_val", "sy32_fr", "gtsdb_de"):
         for photo in Dataset(data / source, SIGN).photos("val"):
             seen = parking_signs(finder(photo.read(), threshold=0.1))

@@ -34,7 +34,14 @@ def unresolved(tools: Path) -> Iterator[str]:
                 "--only-binary",
                 ":all:",
             )
-            command = [tools / "bin" / "uv", "pip", "compile", "-q", *options, *files]
+            command = [
+                str(tools / "bin" / "uv"),
+                "pip",
+                "compile",
+                "-q",
+                *options,
+                *map(str, files),
+            ]
             done = subprocess.run(
                 command,
                 capture_output=True,
@@ -66,7 +73,7 @@ def unknown_to_pyqt6() -> Iterator[str]:
                     )
                     known[alias.name] = getattr(home, alias.name, None)
         if "Qt" in known:
-            known["_Key"] = known["Qt"].Key
+            known["_Key"] = getattr(known["Qt"], "Key", None)
         for text in {
             ast.unparse(node) for node in nodes if isinstance(node, ast.Attribute | ast.Name)
         }:

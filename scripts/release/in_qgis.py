@@ -13,7 +13,7 @@ from qgis import utils
 from qgis.core import QgsApplication, QgsProject, QgsSettings
 from qgis.PyQt.QtCore import QPoint, Qt, QTimer
 from qgis.PyQt.QtTest import QTest
-from qgis.PyQt.QtWidgets import QApplication, QDialog, QMessageBox
+from qgis.PyQt.QtWidgets import QApplication, QDialog, QDockWidget, QMessageBox
 
 NAME, FOLDER = "road_asset_mapper", Path(os.environ["CHECK_FOLDER"])
 problems: list[str] = []
@@ -58,15 +58,17 @@ def click_a_sign() -> None:
         signs.getFeatures("class != 'traffic_light'"), key=lambda feature: bool(feature["legend"])
     )
     menu("Review assets")
+    utils.iface.mainWindow().findChild(QDockWidget, "Browser").hide()
+    utils.iface.messageBar().clearWidgets()
     QTest.qWait(500)
     canvas.setCenter(sign.geometry().asPoint())
-    canvas.zoomScale(700)
+    canvas.zoomScale(450)
     QTest.qWait(500)
     pixel = canvas.getCoordinateTransform().transform(sign.geometry().asPoint())
     QTest.mouseClick(
         canvas.viewport(), Qt.MouseButton.LeftButton, pos=QPoint(round(pixel.x()), round(pixel.y()))
     )
-    view = utils.plugins[NAME].window.dock.viewer.frame_view
+    view = utils.plugins[NAME].window.review.dock.viewer.frame_view
     wait_for("clicked a sign and saw its frame", lambda: view.picture.pixmap().width() > 1000, 5)
 
 

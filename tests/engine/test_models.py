@@ -1,6 +1,8 @@
 """Users' own models, the evaluation's arithmetic, and the training tools' inputs."""
 
 import os
+import subprocess
+import sys
 from pathlib import Path
 
 import cv2
@@ -10,6 +12,7 @@ from cameras import Log
 from road_asset_mapper.core.errors import UserError
 from road_asset_mapper.core.locations import CROP_MODEL, MARKING_MODEL, SIGN_MODEL
 from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.recognition import runtime
 from road_asset_mapper.core.recognition.runtime import Network
 from road_asset_mapper.core.recognition.signs import SignFinder
 from road_asset_mapper.core.recognition.yolo import Sighting, YoloModel
@@ -81,9 +84,13 @@ def test_a_pt_file_cannot_run_code(tmp_path):
 
 
 @pytest.mark.parametrize("architecture", ["yolo11n", "yolo11n-seg", "yolo26n", "rtdetr-l"])
-def test_other_architectures_give_the_boxes_that_ultralytics_gives(tmp_path, architecture):
+def test_other_architectures_give_the_boxes_that_ultralytics_gives(
+    tmp_path, architecture, monkeypatch
+):
     import torch
 
+    # An untrained network magnifies every rounding.
+    monkeypatch.setattr(runtime, "precision", lambda: "f32")
     torch.manual_seed(0)
     model = untrained(architecture)
     picture = cv2.resize(RNG.integers(0, 255, (12, 12, 3), np.uint8), (320, 320))
@@ -181,3 +188,35 @@ def test_an_interrupted_training_resumes(roads, tmp_path):
     assert "Epoch 1 of" not in log
     model = YoloModel(tmp_path / "own.onnx", "marking")
     assert (model.task, model.view, model.classes[0]) == ("segment", "top_down", "arrow_straight")
+
+
+def test_training_attempts_no_connection(tmp_path):
+    """An audit hook sees every socket of the process and of the loaders that it forks."""
+    script = f"""
+import sys
+from pathlib import Path
+def hook(event, arguments):
+    if event == "socket.getaddrinfo" or (event == "socket.connect" and type(arguments[1]) is tuple):
+        Path({str(tmp_path / "attempted")!r}).write_text(repr(arguments))
+sys.addaudithook(hook)
+import cv2, numpy
+from road_asset_mapper.core.jobs import learning
+from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.synthesis.labels import Label
+from road_asset_mapper.core.training.datasets import write_picture, write_settings
+folder, picture = Path({str(tmp_path)!r}), numpy.full((96, 96, 3), 90, "uint8")
+for split, name in (("train", "a"), ("train", "b"), ("val", "c")):
+    stop = Label("stop", numpy.array([[9, 9], [50, 50]]))
+    write_picture(folder, split, name, picture, [stop], ["stop"])
+values = dict(DATASET=write_settings(folder, ["stop"], "sign", "frame"), KIND="sign", MINUTES=0.02)
+sizes = dict(EPOCHS=1, PICTURE_SIZE=96, BATCH=2, START="yolo11n")
+learning.train(values | sizes | dict(OUTPUT=folder / "own.onnx"), Progress())
+(folder / "faces" / "other").mkdir(parents=True)
+cv2.imwrite(str(folder / "faces" / "other" / "information--moose--g1.png"), picture)
+values |= dict(TEMPLATES=folder / "faces", OUTPUT=folder / "types.onnx")
+learning.train_types(values, Progress())
+"""
+    subprocess.run([sys.executable, "-c", script], check=True)
+    assert not (tmp_path / "attempted").exists()
+    assert (tmp_path / "own.onnx").exists()
+    assert "information--moose" in SignFinder(classifier=tmp_path / "types.onnx").classifier.types

@@ -61,5 +61,5 @@ def test_the_wheel_lists_every_engine_package_and_the_plugin_version():
 
 def test_the_shipped_weights_stay_under_20_mb():
     sizes = [path.stat().st_size for path in (ROOT / "models").glob("*/*.onnx")]
-    assert len(sizes) == 4
+    assert len(sizes) == 6
     assert sum(sizes) < 20e6

@@ -36,20 +36,17 @@ def test_a_survey_goes_to_its_accuracy_report(run, rendered, inventory, tmp_path
     )
 
 
-def test_the_batch_dialog_maps_a_survey_for_each_row(
-    rendered, inventory, tmp_path, monkeypatch, qgis_iface
-):
-    from processing.gui import BatchAlgorithmDialog as module
+def test_the_batch_dialog_maps_a_survey_for_each_row(rendered, inventory, tmp_path, qgis_iface):
+    from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
-    monkeypatch.setattr(module.BatchAlgorithmDialog, "finish", lambda *arguments, **options: None)
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("roadassets:mapsurvey")
-    dialog = module.BatchAlgorithmDialog(algorithm, qgis_iface.mainWindow())
+    dialog = BatchAlgorithmDialog(algorithm, qgis_iface.mainWindow())
     panel = dialog.mainWidget()
     panel.addRow(1)
     for row, crs in enumerate(("EPSG:4326", "EPSG:32632")):
         values = {"FRONT": rendered / "front.mp4", "GPS": rendered / "drive.gpx", "COUNTRY": "DE"}
         values |= {"FRONT_CAMERA": "hfov_deg=90", "CRS": crs}
-        for wrapper in panel.wrappers[row]:
+        for wrapper in filter(None, panel.wrappers[row]):
             if (name := wrapper.parameterDefinition().name()) in values:
                 wrapper.setParameterValue(str(values[name]), dialog.processingContext())
         panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column["OUTPUT"]).setValue(

@@ -10,7 +10,7 @@ from pathlib import Path
 
 import pytest
 from desk import Desk
-from qgis.core import QgsPointXY, QgsVectorLayer
+from qgis.core import QgsPointXY, QgsProcessingUtils, QgsProject, QgsVectorLayer
 
 KILLED_AFTER_A_KEY = """
 import os, signal, sys
@@ -141,11 +141,11 @@ def test_the_queue_leads_through_every_record_and_an_unlocated_one_is_placed(des
         unlocated.dataProvider().addFeature(sign)
     desk.press("N")
     waiting = desk.record
-    assert desk.parts.session.layer_name == "unlocated"
+    assert desk.session.layer_name == "unlocated"
     desk.press("M")
     desk.click(QgsPointXY(*waiting["geom"]))
     assert (desk.record["asset_id"], desk.record["review"]) == (waiting["asset_id"], "corrected")
-    assert desk.parts.session.layer_name == f"{waiting['kind']}s"
+    assert desk.session.layer_name == f"{waiting['kind']}s"
     desk.press("N", *["C"] * 40)
     assert "Nothing in this queue" in desk.dock.notice.text()
     assert "confident records: 100.0%" in desk.dock.progress.text()
@@ -161,3 +161,15 @@ def test_killing_qgis_loses_no_decision(path):
     assert "rejected" in [
         f["review"] for f in QgsVectorLayer(f"{path}|layername={layer}").getFeatures()
     ]
+
+
+def test_a_temporary_inventory_is_moved_to_safety_by_the_first_decision(desk, inventory, tmp_path):
+    temporary = shutil.copy(inventory, QgsProcessingUtils.generateTempFilename("OUTPUT.gpkg"))
+    (signs,) = desk.load(temporary, "signs")
+    QgsProject.instance().setPresetHomePath(str(tmp_path))
+    desk.click_on(sign := lone_signs(signs)[0])
+    desk.press("C")
+    (kept,) = tmp_path.glob("*.gpkg")
+    assert str(kept) in signs.source()
+    assert signs.getFeature(sign.id())["review"] == "confirmed"
+    assert kept.name in desk.dock.progress.text()

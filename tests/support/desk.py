@@ -7,7 +7,6 @@ from qgis.gui import QgsMapCanvas
 from qgis.PyQt.QtCore import QPoint, QPointF, Qt
 from qgis.PyQt.QtTest import QTest
 from qgis.PyQt.QtWidgets import QMainWindow
-from road_asset_mapper.ui.window import WindowParts
 
 
 class Interface:
@@ -33,16 +32,19 @@ class Interface:
 
 class Desk:
     def __init__(self):
+        from road_asset_mapper.ui.window import WindowParts  # late, so that its load can be timed
+
         self.iface = Interface()
         self.parts, self.canvas = WindowParts(self.iface), self.iface.canvas
-        self.dock, self.viewer = self.parts.dock, self.parts.dock.viewer
         self.iface.window.show()
         self.parts.actions[1].trigger()
+        self.dock, self.session = self.parts.review.dock, self.parts.review.session
+        self.viewer = self.dock.viewer
         self.iface.window.resizeDocks([self.dock], [640], Qt.Orientation.Horizontal)
 
     @property
     def record(self):
-        return self.parts.session.record
+        return self.session.record
 
     def close(self):
         self.parts.remove()

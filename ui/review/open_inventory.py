@@ -3,7 +3,8 @@
 from __future__ import annotations
 
 import math
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
+from datetime import datetime
 from functools import cached_property
 from pathlib import Path
 from typing import Any
@@ -15,10 +16,12 @@ from qgis.core import (
     QgsFeatureRequest,
     QgsGeometry,
     QgsPointXY,
+    QgsProcessingUtils,
     QgsProject,
     QgsRectangle,
     QgsVectorLayer,
 )
+from qgis.PyQt.QtCore import QStandardPaths
 
 from ...bridge.layers import WGS84, file_of
 from ...core.catalogue import catalogue_of
@@ -51,8 +54,8 @@ def _ellipsoid() -> QgsDistanceArea:
 class OpenInventory:
     """Places are in WGS 84, and shapes in the inventory's CRS."""
 
-    def __init__(self, path: Path) -> None:
-        self.path = path
+    def __init__(self, path: Path, say: Callable[[str], None]) -> None:
+        self.path, self._say = path, say
         self._settings = store.read_settings(path, "cameras", "country", "catalogue", "surveys")
         self.catalogue = catalogue_of(self._settings)
         self.frames = self._layer("frames")
@@ -78,6 +81,8 @@ class OpenInventory:
     def reviewer(self) -> Reviewer:
         if any(layer.isModified() for layer in self._loaded_layers()):
             raise UserError(tr("Save or discard your edits to this inventory's layers first."))
+        if self.path.is_relative_to(QgsProcessingUtils.tempFolder()):
+            self._move_to_safety()
         return Reviewer(self.path, QgsApplication.userFullName() or QgsApplication.userLoginName())
 
     def refresh_layers(self) -> None:
@@ -120,6 +125,21 @@ class OpenInventory:
         reach = QgsRectangle(*(travelled(place, _SAME_POST_M * 1.4, b) for b in (225, 45)))
         request = QgsFeatureRequest(self._to_own.transformBoundingBox(reach))
         return next((f["support_id"] for f in self._layer("supports").getFeatures(request)), None)
+
+    def _move_to_safety(self) -> None:
+        """QGIS deletes a temporary output when it closes, and every decision with it."""
+        documents = QStandardPaths.writableLocation(
+            QStandardPaths.StandardLocation.DocumentsLocation
+        )
+        folder = Path(QgsProject.instance().homePath() or documents)
+        folder.mkdir(parents=True, exist_ok=True)
+        kept = folder / f"road-assets-{datetime.now():%Y%m%d-%H%M%S}.gpkg"
+        store.copy(self.path, kept)
+        for layer in list(self._loaded_layers()):
+            table = layer.source().partition("|")[2]
+            layer.setDataSource(f"{kept}|{table}", layer.name(), "ogr")
+        self.path = kept
+        self._say(tr("The inventory was temporary, and is now kept as {}.").format(kept))
 
     def _layer(self, name: str) -> QgsVectorLayer:
         options = QgsVectorLayer.LayerOptions(loadDefaultStyle=False)

@@ -136,7 +136,10 @@ class Session:
     def _open(self, path: Path | None) -> None:
         known = self._inventory
         if not (path and known and known.path == path and known.is_current()):
-            self._inventory, self._history = OpenInventory(path) if path else None, []
+            self._inventory, self._history = (
+                OpenInventory(path, self.dock.report) if path else None,
+                [],
+            )
             self.dock.report("")
 
     def _show_nothing(self) -> None:
