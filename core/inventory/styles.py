@@ -71,7 +71,18 @@ _PICTURE = (
     '\'<img height="110" src="data:image/jpeg;base64,\' '
     "|| to_base64(from_base64(nullif(thumb, ''))) || '\"><br>'"
 )
-_EDITABLE = ("class", "type", "code", "legend", "plate", "facing", "heading", "side", "review")
+_EDITABLE = (
+    "asset_id",
+    "class",
+    "type",
+    "code",
+    "legend",
+    "plate",
+    "facing",
+    "heading",
+    "side",
+    "review",
+)
 
 
 def style_for(layer: str) -> str | None:
@@ -118,7 +129,7 @@ def style_for(layer: str) -> str | None:
 def _of_assets(layer: str, renderer: str, title: str, detail: str) -> str:
     names = [field.name for field in LAYOUTS[layer].fields]
     hidden = ("as_mapped", "outline", "rotate_deg", "thumb")
-    main = [name for name in names if name in (*_EDITABLE, "asset_id", "score", "reason")]
+    main = [name for name in names if name in (*_EDITABLE, "score", "reason")]
     screening = [name for name in names if name.startswith("scr")]
     tabs = {"Record": main, "Details": [n for n in names if n not in (*main, *screening, *hidden)]}
     classes = {"signs": SIGN_CLASSES, "markings": MARKING_CLASSES}.get(layer)

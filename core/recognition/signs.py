@@ -18,7 +18,7 @@ THRESHOLD = 0.5
 _PLAIN_THRESHOLD = 0.25  # Ultralytics' own default, for a detector that has the last word
 _PROPOSAL_THRESHOLD = 0.04
 _PYRAMID_STEP = 4
-_LARGEST_LEARNT_PX = 280
+_LARGEST_LEARNT_PX = 220
 
 
 class SignFinder:
@@ -54,10 +54,12 @@ class SignFinder:
             sighting.box += (0, top, 0, top)
         level = picture
         while min(level.shape[:2]) > _LARGEST_LEARNT_PX:
+            largest_px = _LARGEST_LEARNT_PX * len(picture) / len(level)
+            sightings = [s for s in sightings if max(s.box[2:] - s.box[:2]) <= largest_px]
             level = resize(level, 1 / _PYRAMID_STEP)
             scale = np.tile(np.divide(picture.shape[1::-1], level.shape[1::-1]), 2)
             for sighting in self.model.find(level, threshold):
-                # The finer level draws better boxes round small signs.
+                # Each level draws the best boxes round signs of the sizes that it learnt.
                 if max(sighting.box[2:] - sighting.box[:2]) >= 24:
                     sighting.box *= scale
                     sightings.append(sighting)

@@ -109,7 +109,7 @@ class Drive:
             container.metadata["creation_time"] = started.isoformat()
             stream = container.add_stream(encoding.codec, encoding.fps, options=_options(encoding))
             assert isinstance(stream, av.VideoStream)  # nosec B101
-            stream.width, stream.height = size
+            stream.codec_context.width, stream.codec_context.height = size
             poses = zip(times_s, *self.pose_at(times_s), strict=True)
             for number, (time_s, xy_m, heading) in progress.each(enumerate(poses), len(times_s)):
                 nod_px = (

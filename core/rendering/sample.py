@@ -23,6 +23,7 @@ def write_sample(folder: Path, progress: Progress = Progress()) -> dict[str, str
         ),
         "REAR": str(drive.film(folder / "rear.mp4", rear_camera(), progress=progress.part(0.5, 1))),
         "GPS": str(drive.write_log(folder / "drive.gpx", cep_m=1.0)),
+        "COUNTRY": "IT",
         "FRONT_CAMERA": "hfov_deg=90; gps_cep_m=1",
         "REAR_CAMERA": "hfov_deg=90; gps_cep_m=1",
     }

@@ -142,7 +142,9 @@ def _breakdown(name: str, groups: dict[str, Figures]) -> str:
         return [*counts, *(text.replace(" (", "\n(") for text in texts)]
 
     header = [name.capitalize(), "True", "Records", *shown, "Median error"]
-    return table(header, ([value, *cells(f)] for value, f in groups.items()), "wide")
+    return table(
+        header, ([value.replace("_", " "), *cells(f)] for value, f in groups.items()), "wide"
+    )
 
 
 def _confusions(audit: Audit) -> Iterator[str]:

@@ -83,6 +83,8 @@ def life() -> None:
     dialog.close()
     menu("Try a sample")
     dialog = wait_for("rendered the sample", lambda: shown("Map Survey") or shown("Map survey"))
+    QTest.qWait(300)
+    dialog.grab().save(str(FOLDER / "dialog.png"))
     dialog.runButton().click()
     wait_for("mapped it", lambda: QgsProject.instance().mapLayersByName("signs"))
     dialog.close()

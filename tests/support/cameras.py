@@ -51,8 +51,9 @@ def write_video(
             container.metadata["creation_time"] = datetime.fromtimestamp(start_s, UTC).isoformat()
         options = {"g": "10", "bf": "2", "x265-params": "log-level=none"}
         stream = container.add_stream(codec, 10, options=options)
-        (stream.width, stream.height), stream.pix_fmt = size, pixels
-        stream.codec_context.time_base = Fraction(1, 1000)
+        coder = stream.codec_context
+        (coder.width, coder.height), coder.pix_fmt = size, pixels
+        coder.time_base = Fraction(1, 1000)
         for number, time_s in enumerate(times_s):
             picture = np.zeros((size[1], size[0], 3), np.uint8)
             picture[:16, :128] = np.repeat(255 * (number >> np.arange(8) & 1), 16)[:, None]

@@ -87,6 +87,7 @@ class AssetDock(QgsDockWidget):
         layout.addWidget(self.attributes, 1)
         scroller.setWidget(body)
         scroller.setWidgetResizable(True)
+        scroller.setHorizontalScrollBarPolicy(Qt.ScrollBarPolicy.ScrollBarAlwaysOff)
         scroller.setFrameShape(QFrame.Shape.NoFrame)
         scroller.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.setWidget(scroller)
@@ -128,7 +129,7 @@ class AssetDock(QgsDockWidget):
             button.setText(title)
             button.setToolTip(f"{tip} ({key})")
             button.setFocusPolicy(Qt.FocusPolicy.NoFocus)
-            button.setMinimumWidth(56)
+            button.setMinimumWidth(48)
             button.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
             button.clicked.connect(lambda _=False, command=command: self.commanded.emit(command))
             grid.addWidget(button, *divmod(index, 4))
@@ -157,7 +158,7 @@ def _buttons() -> list[tuple[str, str, str, str]]:
             tr("Make another record of the views selected with keys 1 to 8"),
         ),
         ("add_sign", tr("+ Sign"), "A", tr("Add a missed sign by marking it in the frames")),
-        ("add_marking", tr("+ Marking"), "Shift+A", tr("Add a missed marking")),
+        ("add_marking", tr("+ Paint"), "Shift+A", tr("Add a missed marking")),
         ("step_back", tr("◀ Frame"), "←", tr("Step back along the road")),
         ("step_on", tr("Frame ▶"), "→", tr("Step on along the road")),
         ("finish", tr("Finish"), "Enter", tr("Add what you have marked")),

@@ -23,7 +23,7 @@ class EditForm(QWidget):
     def __init__(self) -> None:
         super().__init__()
         self.asset_class, self.sign_type = _searchable(), _searchable()
-        self.legend, self.bearing = QLineEdit(), QLineEdit()
+        self.legend, self.bearing = QLineEdit(self), QLineEdit(self)
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(3)
@@ -99,6 +99,7 @@ class EditForm(QWidget):
 def _searchable() -> QComboBox:
     box = QComboBox()
     box.setEditable(True)
+    box.setMinimumWidth(90)
     box.setInsertPolicy(QComboBox.InsertPolicy.NoInsert)
     box.setSizeAdjustPolicy(QComboBox.SizeAdjustPolicy.AdjustToMinimumContentsLengthWithIcon)
     box.completer().setFilterMode(Qt.MatchFlag.MatchContains)

@@ -86,6 +86,8 @@ class Session:
     def show_asset(self, asset_id: int, from_queue: bool = False) -> None:
         inventory, viewer = self.inventory, self.dock.viewer
         self.layer_name, self.record, pictures = inventory.asset(asset_id)
+        if self.from_queue and not from_queue:
+            self.dock.report("")
         self.from_queue = from_queue
         if self._history[-1:] != [asset_id]:
             self._history.append(asset_id)

@@ -13,6 +13,7 @@ from qgis.PyQt.QtWidgets import (
     QListView,
     QListWidget,
     QListWidgetItem,
+    QSizePolicy,
     QWidget,
 )
 
@@ -45,6 +46,8 @@ class Viewer(QWidget):
         self.views.setIconSize(QSize(44, 44))
         self.views.setGridSize(QSize(52, 68))
         self.views.setFixedHeight(140)
+        self.views.setMinimumWidth(60)
+        self.views.setSizePolicy(QSizePolicy.Policy.Ignored, QSizePolicy.Policy.Fixed)
         self.views.setFrameShape(QFrame.Shape.NoFrame)
         self.views.setFocusPolicy(Qt.FocusPolicy.NoFocus)
         self.views.itemClicked.connect(lambda item: self._show_view(self.views.row(item)))
