@@ -104,7 +104,7 @@ def _embed_signs(
         for row in range(start, min(start + _BATCH, len(signs))):
             pictures = store.read_pictures(inventory, int(signs["asset_id"][row]))
             for near in [picture for picture in pictures if picture.role == store.CLOSE_UP][:1]:
-                keys[row] = key_for("likeness", hashlib.sha256(near.jpeg).hexdigest(), near.outline)
+                keys[row] = key_for("looks", hashlib.sha256(near.jpeg).hexdigest(), near.outline)
                 if not work.has(keys[row]):
                     outline = shapely.get_coordinates(shapely.from_wkt(near.outline))
                     undone[keys[row]] = View(near.jpeg, outline)

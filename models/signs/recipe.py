@@ -136,4 +136,4 @@ def _benchmark_crops(data: Path) -> list[Example]:
 
 if __name__ == "__main__":
     steps = {"mend": mend, "detector": detector, "classifier": classifier, "export": export}
-    run_recipe(__doc__, 4, steps)
+    run_recipe(__doc__, 3, steps)
