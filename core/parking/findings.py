@@ -25,7 +25,7 @@ from .cues import METER
 from .kerbs import PAINTS, UNKNOWN
 
 _METER_TOP_M = (1.05, 2.2)  # a bollard is lower, and a pole is higher
-_LOOKED_AT_M, _KERBSIDE_M = 10.0, 4.0
+_LOOKED_AT_M, _KERBSIDE_M, _NEXT_VIEW_M = 10.0, 4.0, 8.0
 _KERB_JUMP_M, _KERB_GAP_M = 0.8, 16.0
 
 
@@ -88,6 +88,7 @@ class Drive:
                 yield Finding(spot, self._road[row, 2], right_m > 0, shown_in=self._shown_in(row))
 
     def _place_boxes(self, seen: dict[int, dict[str, Any]], result: DriveFindings) -> None:
+        looked_m = self._poses.dist_m[list(seen)]
         for meters in (False, True):
             boxes = [
                 (r, b) for r in seen for b in seen[r]["boxes"] if (b["class"] == METER) == meters
@@ -119,6 +120,9 @@ class Drive:
                     }
                     values |= {GEOMETRY: point, "score": round(score, 3), "views": len(item.rows)}
                     result.meters.append(values | shown_in)
+                # A glimpse counts for less where the frames around it show nothing.
+                around = (abs(looked_m - self._poses.dist_m[rows[best]]) <= _NEXT_VIEW_M).sum()
+                score *= min(1, len(item.rows) / min(around, 3))
                 cue = "meter" if meters else "sign"
                 result.findings.append(
                     self.beside(item.xy_m, rows[best], cue, score, item.asset_class, shown_in)
