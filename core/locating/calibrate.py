@@ -60,11 +60,12 @@ class MarkingEvidence:
     ) -> MarkingEvidence | None:
         usable = views.whole & (views.ranges_m < 18)
         lengths_m = (views.high_m - views.low_m)[:, 1]
-        alike = []
+        # Under a pitch that is only assumed, far views are stretched by more than a nod explains.
+        alike, slack = [], 1 if "doubt_deg" in rig.mount else 5
         for track in (t[usable[t]] for t in tracks if usable[t].sum() > 1):
             # A view that lacks a thin tail is shorter than the rest, and its centre is off.
             shortfall_m = np.quantile(lengths_m[track], 0.6) - lengths_m[track]
-            alike.append(track[np.abs(shortfall_m) < 0.2 + views.spreads_m[track]])
+            alike.append(track[np.abs(shortfall_m) < 0.2 + slack * views.spreads_m[track]])
         rows, owners = _sample([track for track in alike if len(track) > 1])
         evidence = MarkingEvidence(
             rig.take(rows), hulls_px[rows], views.ranges_m[rows], views.spreads_m[rows], owners

@@ -20,6 +20,7 @@ _ACROSS_M = np.arange(0, 8.5, 0.025)
 _LENGTH_M, _FURTHER_M, _ROWS = 4.5, 3.0, 24
 _SLANTS = np.tan(np.radians(np.arange(-6, 6.1, 1.0)))
 _OWN_LANE_M = 0.9
+_LEAST_COLOUR = 10  # between a pixel's channels, of 255
 _LEAST_STEP = 3.0  # in CIELAB units a column
 _LEAST_SHARE, _LEAST_MARGIN = 0.5, 0.25
 
@@ -39,7 +40,9 @@ def find_kerbs(picture: np.ndarray, camera: Camera, curvature: float = 0.0) -> l
     distances_m = np.arange(1, 14, 0.25)
     centre_line = camera.road_to_pixels(np.c_[0 * distances_m, way * distances_m])
     shown = camera.lens.shows(centre_line, 0.08 * camera.lens.height)  # clear of a bonnet
-    if not shown.any():
+    # A camera in night mode shows every kerb as grey or white.
+    colourless = np.quantile(np.ptp(picture[::16, ::16], axis=2), 0.95) < _LEAST_COLOUR
+    if colourless or not shown.any():
         return []
     near_m = max(distances_m[shown][0], min(5.5, distances_m[shown][-1] - _LENGTH_M))
     ys = way * np.linspace(near_m, near_m + _LENGTH_M, _ROWS)[:, None]
