@@ -1,10 +1,12 @@
 """The shipped modeler models, and several surveys from the batch dialog."""
 
 import sqlite3
+import time
 from contextlib import closing
 
 import pytest
 from qgis.core import QgsApplication
+from qgis.PyQt.QtTest import QTest
 
 
 def query(path, text):
@@ -36,7 +38,9 @@ def test_a_survey_goes_to_its_accuracy_report(run, rendered, inventory, tmp_path
     )
 
 
-def test_the_batch_dialog_maps_a_survey_for_each_row(rendered, inventory, tmp_path, qgis_iface):
+def test_the_batch_dialog_maps_a_survey_for_each_row(
+    rendered, inventory, tmp_path, qgis_iface, monkeypatch
+):
     from processing.gui.BatchAlgorithmDialog import BatchAlgorithmDialog
 
     algorithm = QgsApplication.processingRegistry().createAlgorithmById("roadassets:mapsurvey")
@@ -52,7 +56,12 @@ def test_the_batch_dialog_maps_a_survey_for_each_row(rendered, inventory, tmp_pa
         panel.tblParameters.cellWidget(row + 1, panel.parameter_to_column["OUTPUT"]).setValue(
             str(tmp_path / f"{row}.gpkg")
         )
+    monkeypatch.setattr("processing.gui.Postprocessing.iface", None)  # the mock has no layer tree
+    dialog.show()  # a hidden one deletes itself
     dialog.runAlgorithm()
+    deadline = time.monotonic() + 300
+    while not dialog.runButton().isEnabled() and time.monotonic() < deadline:
+        QTest.qWait(100)  # the rows run as background tasks
     count = "SELECT count(*) FROM signs"
     assert (
         query(tmp_path / "0.gpkg", count)
