@@ -45,8 +45,10 @@ def run(
         )
 
         def relay() -> None:
-            for line in child.stdout or ():
-                lines.put(line)
+            if child.stdout:
+                with child.stdout as output:
+                    for line in output:
+                        lines.put(line)
             lines.put(b"")
 
         threading.Thread(target=relay, daemon=True).start()

@@ -231,7 +231,7 @@ def test_styles_are_in_the_file_for_a_colleague_without_the_plugin(inventory):
 
 
 def test_the_reference_page_is_current():
-    script = ROOT / "scripts" / "reference.py"
+    script = ROOT / "scripts" / "release" / "reference.py"
     written = subprocess.run(
         [sys.executable, script], capture_output=True, check=True
     ).stdout.decode()
