@@ -178,10 +178,11 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
             )
         if kind == "field" and definition.allowMultiple():
             return self.parameterAsStrings(parameters, name, context)
+        if kind == "multilayer":  # left empty, it holds one empty name
+            return list(filter(None, self.parameterAsFileList(parameters, name, context)))
         read = {
             "enum": self.parameterAsEnumString,
             "boolean": self.parameterAsBoolean,
-            "multilayer": self.parameterAsFileList,
         }.get(kind) or self.parameterAsString
         value = read(parameters, name, context)
         # Windows' "Copy as path" adds quotes.

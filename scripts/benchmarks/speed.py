@@ -7,7 +7,6 @@ recipe's time for the long drive is its time for one lap, times the laps: it kee
 `sampling` needs ffmpeg on the PATH, for the peer. Linux and macOS only.
 """
 
-import io
 import os
 import shutil
 import subprocess
@@ -147,9 +146,7 @@ def sampling(work: Path) -> None:
     ]
     generator = camm_builder.camm_sample_generator2(camm_parser.CAMMInfo(mini_gps=points))
     with laps.video("front").open("rb") as plain, video.open("wb") as tagged:
-        shutil.copyfileobj(
-            io.BufferedReader(simple_mp4_builder.transform_mp4(plain, generator)), tagged
-        )
+        shutil.copyfileobj(simple_mp4_builder.transform_mp4(plain, generator), tagged)
     with tempfile.TemporaryDirectory() as scratch:
         peer, folders = (
             Path(sys.executable).with_name("mapillary_tools"),
