@@ -4,6 +4,9 @@ from __future__ import annotations
 
 SIGN = "sign"
 MARKING = "marking"
+TRAFFIC_LIGHT = "traffic_light"
+OTHER = "other"
+ANY_SIGN = "sign"  # what a detector or a set calls a sign whose class it does not know
 
 SIGN_CLASSES = (
     "danger",

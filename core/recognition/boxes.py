@@ -2,7 +2,19 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterable
+from typing import Any
+
 import numpy as np
+
+
+def as_boxes(things: Iterable[Any]) -> np.ndarray:
+    """Of labels or sightings."""
+    return np.array([thing.box for thing in things], float).reshape(-1, 4)
+
+
+def longer_sides(boxes: np.ndarray) -> np.ndarray:
+    return (boxes[..., 2:] - boxes[..., :2]).max(axis=-1)
 
 
 def areas(boxes: np.ndarray) -> np.ndarray:

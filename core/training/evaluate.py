@@ -15,13 +15,14 @@ from ..camera.choose import choose_lens, mounted
 from ..camera.settings import Settings
 from ..classes import SIGN
 from ..locations import core_count
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..recognition.boxes import corners, ious, overlap_shares
 from ..recognition.markings import MarkingFinder
 from ..recognition.signs import SignFinder
 from ..recognition.yolo import Sighting
 from ..synthesis.labels import IGNORE, Label, Photo
 from ..video.photos import read_photo
+from .every_sign import EverySign
 
 BACKGROUND = "(nothing)"
 IOU_STEPS = np.arange(0.5, 0.96, 0.05)
@@ -85,6 +86,7 @@ class Evaluation:
     masks: dict[str, Tally] = field(default_factory=dict)
     confusion: Counter[tuple[str, str]] = field(default_factory=Counter)  # truth, found
     mistakes: list[Mistake] = field(default_factory=list)
+    every_sign: EverySign = field(default_factory=EverySign)
 
     def overall(self, without: Sequence[str] = ()) -> Tally:
         return sum((t for name, t in self.boxes.items() if name not in without), Tally())
@@ -121,7 +123,7 @@ def evaluate(
     threshold: float,
     photos: Sequence[Photo],
     smallest_px: float = 0,
-    progress: Progress = Progress(),
+    progress: Progress = SILENT,
 ) -> Evaluation:
     """Only classes that a picture's source labels completely count, for or against."""
     result = Evaluation(name, threshold)
@@ -135,6 +137,7 @@ def evaluate(
         if outlined:
             picture.tally(result.masks, _mask_ious(found, photo.labels))
         picture.compare(result)
+        result.every_sign.add(photo, found)
     result.mistakes.sort(key=lambda mistake: -mistake.weight)
     return result
 

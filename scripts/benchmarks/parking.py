@@ -1,4 +1,4 @@
-"""Parking evidence: one view against five, and kerb colour.
+"""Parking evidence from several views, and kerb colour.
 
 Usage: dev.py python scripts/benchmarks/parking.py ../shared/data/signs [real] [rendered] [kerbs]
 """
@@ -64,7 +64,6 @@ def real(data: Path) -> None:
         f"Segments drawn from {len(with_sign)} pictures with a parking sign and {len(without)} "
         "without."
     )
-    sweep("Real, one view", views[:, 0], regulated)
     sweep("Real, five views", views.max(axis=1), regulated)
 
 

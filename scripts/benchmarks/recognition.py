@@ -6,11 +6,12 @@ Usage: dev.py python scripts/benchmarks/recognition.py ../shared/data
 import sys
 import tempfile
 from collections import Counter
+from functools import cache
 from pathlib import Path
 
 import numpy as np
 from road_asset_mapper.core.camera.settings import parse_camera
-from road_asset_mapper.core.classes import MARKING, SIGN
+from road_asset_mapper.core.classes import MARKING, SIGN, TRAFFIC_LIGHT
 from road_asset_mapper.core.progress import Progress
 from road_asset_mapper.core.recognition.boxes import areas, overlap_shares
 from road_asset_mapper.core.training.datasets import Dataset
@@ -23,6 +24,8 @@ from road_asset_mapper.core.training.evaluate import (
 from road_asset_mapper.core.training.synthesize import synthesize
 from road_asset_mapper.core.video.photos import pictures_in
 
+TRAINING_SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
+SMALLEST_PX = 24
 # These sets come without a camera. The views are those that their descriptions give.
 SMALL_SETS = {
     "sy32_france": "hfov_deg=55; height_m=1.6",
@@ -42,19 +45,28 @@ def row(title: str, tally: Tally, threshold: float) -> None:
 
 def signs(data: Path) -> None:
     find, threshold = finder_for(SIGN, None, None)
-    print("| Set | Labels | Precision | Recall | F1 |")
-    together, lights = Tally(), Tally()
-    for name in ("gtsdb_de", "sy32_fr", "kaggle_road_signs", "world_val"):
-        result = evaluate(name, find, threshold, Dataset(data / name, SIGN).photos("val"), 24)
-        row(f"`{name}`", result.overall(["traffic_light"]), threshold)
-        if name != "world_val":
-            together += result.overall(["traffic_light"])
-            lights += result.boxes.get("traffic_light", Tally())
-    row("`world_val` without `other`", result.overall(["other"]), threshold)
-    row("The three training sources", together, threshold)
-    row("Their traffic lights", lights, threshold)
-    photos = Dataset(data / "gtsdb_de", SIGN).photos("val")
-    row("`gtsdb_de`, all sizes", evaluate("", find, threshold, photos).overall(), threshold)
+    find = cache(find)
+    names = (*TRAINING_SOURCES, "world_val", "us_val")
+    photos = {name: Dataset(data / name, SIGN).photos("val") for name in names}
+    results = {name: evaluate(name, find, threshold, photos[name], SMALLEST_PX) for name in names}
+    print("| Every sign, any class | Labels | Precision | Recall | F1 |")
+    for title, matches in (
+        ("`world_val`", results["world_val"].every_sign.signs_and_ignored),
+        ("`us_val`", results["us_val"].every_sign.signs),
+        ("`us_val`, traffic lights", results["us_val"].every_sign.traffic_lights),
+    ):
+        of_set = matches.figures(threshold, SMALLEST_PX)
+        shares = f"{of_set.precision:.3f} | {of_set.recall:.3f} | {of_set.f1:.3f}"
+        print(f"| {title} | {of_set.labels} | {shares} |")
+    print("| With the right class | Labels | Precision | Recall | F1 |")
+    for name in (*TRAINING_SOURCES, "world_val"):
+        row(f"`{name}`", results[name].overall(), threshold)
+    together = sum((results[name].overall() for name in TRAINING_SOURCES), Tally())
+    row("The first three together", together, threshold)
+    lights = (results[name].boxes.get(TRAFFIC_LIGHT, Tally()) for name in TRAINING_SOURCES)
+    row("Their traffic lights alone", sum(lights, Tally()), threshold)
+    all_sizes = evaluate("", find, threshold, photos["gtsdb_de"])
+    row("`gtsdb_de`, all sizes", all_sizes.overall(), threshold)
 
 
 def markings(data: Path) -> None:
