@@ -3,21 +3,31 @@
 from __future__ import annotations
 
 import json
+import sys
 from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
+from ..core.crash_logs import record_crash
 from ..core.errors import UserError
-from ..core.progress import Progress
-from . import environment
+from ..core.locations import cache_folder
+from ..core.progress import SILENT, Progress
 from .process import run
+
+
+def folder() -> Path:
+    return cache_folder() / "engine"
+
+
+def python() -> Path:
+    return folder() / ("Scripts/python.exe" if sys.platform == "win32" else "bin/python")
 
 
 def run_job(
     job: str,
     parameters: dict[str, Any],
     scratch: Path,
-    progress: Progress = Progress(),
+    progress: Progress = SILENT,
     cancelled: Callable[[], bool] = lambda: False,
     variables: Mapping[str, str] | None = None,
 ) -> dict[str, Any]:
@@ -34,7 +44,7 @@ def run_job(
             progress.listener(event, value)
 
     status, errors = run(
-        [environment.python(), "-I", Path(__file__).with_name("launch.py")],
+        [python(), "-I", "-X", "faulthandler", Path(__file__).with_name("launch.py")],
         on_line,
         cancelled,
         json.dumps({"job": job, "parameters": parameters}, default=str).encode() + b"\n",
@@ -42,10 +52,11 @@ def run_job(
     )
     if "result" in outcome:
         return dict(outcome["result"])
-    last_words = "".join(errors.strip().splitlines()[-1:])
-    error = UserError(
-        outcome.get("error")
-        or f"The engine stopped unexpectedly (status {status}). If the computer was not short of "
-        f"memory, delete {environment.folder()} to have it set up again. {last_words}"
+    if "error" in outcome:
+        raise UserError(outcome["error"]) from RuntimeError(errors)
+    where = record_crash(f"The job {job} ended with status {status}.\n\n{errors}")
+    raise UserError(
+        f"The engine stopped unexpectedly (status {status}). If the computer was not short of "
+        "memory, remove the engine under Plugins > Road Asset Mapper > Engine, to have it set up "
+        f"again. {where}"
     )
-    raise error from RuntimeError(errors)

@@ -4,21 +4,34 @@ from __future__ import annotations
 
 import os
 import queue
-import signal
 import subprocess  # nosec B404
 import sys
 import tempfile
 import threading
 from collections.abc import Callable, Mapping, Sequence
-from contextlib import suppress
+from typing import IO
+
+from ..core.errors import UserError
+from .process_tree import ProcessTree
 
 # These point at QGIS's own libraries and data, which the engine's versions cannot use.
 _QGIS_VARIABLES = ("PYTHON", "PROJ_", "GDAL_", "GEOTIFF_", "QT_", "LD_LIBRARY_PATH", "DYLD_")
 _NO_WINDOW = 0x08000000 if sys.platform == "win32" else 0
+_KEPT_ERROR_BYTES = 64_000  # enough for the traceback of every thread
+# Windows' codes for: access denied, a virus, a policy rule, group policy, Application Control.
+_BLOCKED_CODES = (5, 225, 786, 1260, 4551)
+POLICY_ADVICE = (
+    "Ask your IT department to allow the programs and DLLs in the engine's folder, or to name an "
+    "allowed folder in the environment variable ROAD_ASSET_MAPPER_HOME."
+)
 
 
 class Cancelled(Exception):
     pass
+
+
+class Blocked(UserError):
+    """The computer's security settings forbid a program."""
 
 
 def run(
@@ -34,15 +47,8 @@ def run(
     with tempfile.TemporaryFile() as errors, tempfile.TemporaryFile() as given:
         given.write(request)
         given.seek(0)
-        child = subprocess.Popen(  # nosec B603
-            [str(word) for word in command],
-            stdin=given,
-            stdout=subprocess.PIPE,
-            stderr=errors,
-            env={**environment, **(variables or {})},
-            start_new_session=True,
-            creationflags=_NO_WINDOW,
-        )
+        child = _start(command, given, errors, {**environment, **(variables or {})})
+        tree = ProcessTree(child)
 
         def relay() -> None:
             if child.stdout:
@@ -59,23 +65,39 @@ def run(
                 except queue.Empty:
                     if child.poll() is None:
                         continue
-                    _end_tree(child)  # a grandchild still holds the pipe open
+                    tree.end()  # a grandchild still holds the pipe open
                     continue
                 if not line:
                     status = child.wait()
-                    errors.seek(max(errors.seek(0, os.SEEK_END) - 4000, 0))
+                    errors.seek(max(errors.seek(0, os.SEEK_END) - _KEPT_ERROR_BYTES, 0))
                     return status, errors.read().decode(errors="replace")
                 on_line(line.decode(errors="replace").rstrip())
             raise Cancelled
         finally:
-            _end_tree(child)
+            tree.end()
             child.wait()
 
 
-def _end_tree(child: subprocess.Popen[bytes]) -> None:
-    if sys.platform != "win32":
-        with suppress(ProcessLookupError, PermissionError):
-            os.killpg(child.pid, signal.SIGKILL)
-    elif child.poll() is None:
-        command = ["taskkill", "/T", "/F", "/PID", str(child.pid)]
-        subprocess.run(command, capture_output=True, creationflags=_NO_WINDOW)  # nosec B603
+def _start(
+    command: Sequence[object], given: IO[bytes], errors: IO[bytes], environment: Mapping[str, str]
+) -> subprocess.Popen[bytes]:
+    try:
+        return subprocess.Popen(  # nosec B603
+            [str(word) for word in command],
+            stdin=given,
+            stdout=subprocess.PIPE,
+            stderr=errors,
+            env=environment,
+            start_new_session=True,
+            creationflags=_NO_WINDOW,
+        )
+    except OSError as error:
+        if isinstance(error, PermissionError) or getattr(error, "winerror", 0) in _BLOCKED_CODES:
+            raise Blocked(
+                f"This computer's security policy does not let {command[0]} run "
+                f"({error.strerror}). {POLICY_ADVICE}"
+            ) from error
+        raise UserError(
+            f"{command[0]} cannot be started ({error.strerror}). Under Plugins > Road Asset Mapper "
+            "> Engine, remove the engine and check the chosen Python."
+        ) from error

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from urllib.parse import quote
 
 from qgis.core import QgsNetworkAccessManager, QgsSettings
@@ -11,15 +11,20 @@ from qgis.PyQt.QtNetwork import QNetworkProxy
 
 from ..core.errors import UserError
 from ..core.locations import cache_folder
+from ..core.programs import EXIFTOOL_VARIABLE
 from ..core.progress import Progress
 from . import environment
 from .process import Cancelled
 
-PYTHON_SETTING, WHEELS_SETTING = "road_asset_mapper/python", "road_asset_mapper/wheels"
+PYTHON_SETTING = "road_asset_mapper/python"
+WHEELS_SETTING = "road_asset_mapper/wheels"
+EXIFTOOL_SETTING = "road_asset_mapper/exiftool"
 
 
-def ensure_engine(training: bool, progress: Progress, cancelled: Callable[[], bool]) -> None:
-    parts = [environment.ENGINE, *([environment.TRAIN] if training else [])]
+def ensure_engine(
+    progress: Progress, cancelled: Callable[[], bool], further_parts: Sequence[str] = ()
+) -> None:
+    parts = [environment.ENGINE, *further_parts]
     if all(map(environment.is_ready, parts)):
         return
     try:
@@ -36,17 +41,20 @@ def ensure_engine(training: bool, progress: Progress, cancelled: Callable[[], bo
             raise Cancelled
     try:
         for part in parts:
-            environment.set_up(part, progress, cancelled, proxy_variables() | _chosen_variables())
+            environment.set_up(part, progress, cancelled, engine_variables())
     finally:
         lock.unlock()
 
 
-def _chosen_variables() -> dict[str, str]:
+def engine_variables() -> dict[str, str]:
+    """What the user has set in QGIS, as the environment variables that the engine reads."""
     keys = {
         environment.PYTHON_VARIABLE: PYTHON_SETTING,
         environment.WHEELS_VARIABLE: WHEELS_SETTING,
+        EXIFTOOL_VARIABLE: EXIFTOOL_SETTING,
     }
-    return {name: value for name, key in keys.items() if (value := QgsSettings().value(key, ""))}
+    chosen = {name: value for name, key in keys.items() if (value := QgsSettings().value(key, ""))}
+    return chosen | proxy_variables()
 
 
 def proxy_variables() -> dict[str, str]:

@@ -4,13 +4,12 @@ from __future__ import annotations
 
 import argparse
 import sys
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 
 from .camera.settings import presets
 from .errors import UserError
-from .files import check_writable
+from .files import check_writable, scratch_folder
 from .inventory.replacing import put_in_place
 from .jobs import mapping
 from .locations import plugin_version
@@ -37,8 +36,8 @@ def main(arguments: Sequence[str] | None = None) -> int:
         if output.suffix.lower() != ".gpkg":
             raise UserError(f"{output} is not a GeoPackage name. End it with .gpkg.")
         check_writable(output)
-        with bar, tempfile.TemporaryDirectory() as scratch:
-            draft = Path(scratch) / output.name
+        with bar, scratch_folder() as scratch:
+            draft = scratch / output.name
             options.job(values | {"OUTPUT": draft, "OUTPUT_TARGET": output}, Progress(listener))
             put_in_place(draft, output, Progress(listener))
     except KeyboardInterrupt:

@@ -2,36 +2,62 @@
 
 from __future__ import annotations
 
+import atexit
 import shutil
 import tempfile
+import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from .errors import UserError
+
+_finished_scratch_folders: set[Path] = set()
+
+
+@contextmanager
+def scratch_folder() -> Iterator[Path]:
+    """A private temporary folder whose removal never fails the job.
+
+    Windows does not delete an open file, and QGIS closes a GeoPackage some time after its last
+    use. What cannot go at once goes after the next job, or when the program ends.
+    """
+    folder = Path(tempfile.mkdtemp(prefix="road-assets-"))
+    try:
+        yield folder
+    finally:
+        _finished_scratch_folders.add(folder)
+        _remove_finished_scratch_folders()
+
+
+@atexit.register
+def _remove_finished_scratch_folders() -> None:
+    for folder in list(_finished_scratch_folders):
+        shutil.rmtree(folder, ignore_errors=True)
+        if not folder.exists():
+            _finished_scratch_folders.discard(folder)
 
 
 @contextmanager
 def replacing(target: Path) -> Iterator[Path]:
     """Yields a draft path on the local disk; on success the draft takes the target's place."""
-    with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch) / target.name
+    with scratch_folder() as scratch:
+        draft = scratch / target.name
         yield draft
         publish(draft, target)
 
 
 def publish(draft: Path, target: Path) -> None:
-    """Move a finished file or folder into place."""
+    """Put a finished file or folder in place."""
     beside = target.with_name(f"{target.stem}.new{target.suffix}")
     while beside.exists():
         beside = beside.with_name(f"{beside.stem}.new{beside.suffix}")
     with _explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
-            shutil.move(draft, beside)  # may be a slow copy to another disk; the rename is instant
+            _copy_content(draft, beside)  # may be slow; the rename that follows is instant
         except OSError:
-            if beside.is_file():
-                beside.unlink()
+            _remove(beside)
             raise
     try:
         check_writable(target)
@@ -49,11 +75,32 @@ def check_writable(target: Path) -> None:
     """Fail before a long job, not after it."""
     with _explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
-        tempfile.TemporaryFile(dir=target.parent).close()
+        # Not `tempfile`: on Windows it takes "access denied" for "name taken", and tries for ever.
+        trial = target.with_name(f"{uuid.uuid4().hex[:8]}.tmp")
+        trial.touch(exist_ok=False)
+        with suppress(OSError):  # a virus scanner may hold it for a moment
+            trial.unlink()
         if target.is_dir() and any(target.iterdir()):
             raise UserError(f"{target} is a folder that is not empty. Choose a new name.")
         if target.is_file():
             target.open("ab").close()
+
+
+def _copy_content(source: Path, target: Path) -> None:
+    """A new file takes the access rights of its folder. A moved one would stay private."""
+    if source.is_dir():
+        target.mkdir()
+        for entry in source.iterdir():
+            _copy_content(entry, target / entry.name)
+    else:
+        shutil.copyfile(source, target)
+
+
+def _remove(path: Path) -> None:
+    if path.is_dir():
+        shutil.rmtree(path, ignore_errors=True)
+    else:
+        path.unlink(missing_ok=True)
 
 
 @contextmanager

@@ -6,6 +6,7 @@ import configparser
 import os
 from pathlib import Path
 
+WORK_VARIABLE = "ROAD_ASSET_MAPPER_WORK"
 ROOT = Path(__file__).resolve().parents[1]
 RESOURCES = ROOT / "resources"
 SIGN_MODEL = ROOT / "models" / "signs" / "signs.onnx"
@@ -24,7 +25,7 @@ def cache_folder() -> Path:
 
 def work_folder() -> Path:
     """Holds the results of earlier runs, so that none is computed twice."""
-    return Path(os.environ.get("ROAD_ASSET_MAPPER_WORK") or cache_folder() / "work")
+    return Path(os.environ.get(WORK_VARIABLE) or cache_folder() / "work")
 
 
 def core_count() -> int:

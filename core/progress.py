@@ -30,6 +30,15 @@ class Progress:
         """The reporter for a step that takes this stretch of the job."""
         return Progress(self.listener, self._overall(start), self._overall(end))
 
+    def muted(self) -> Progress:
+        """The same reporter, without the messages."""
+
+        def listener(event: str, value: float | str) -> None:
+            if event == "progress":
+                self.listener(event, value)
+
+        return Progress(listener, self.start, self.end)
+
     def each(self, items: Iterable[T], total: int) -> Iterator[T]:
         for done, item in enumerate(items, 1):
             yield item
@@ -44,3 +53,6 @@ class Progress:
 
     def _overall(self, share: float) -> float:
         return self.start + (self.end - self.start) * share
+
+
+SILENT = Progress()

@@ -11,7 +11,7 @@ import shapely
 from .drives import is_photo, split_drives
 from .errors import UserError
 from .geodesy import Plane
-from .progress import Progress
+from .progress import SILENT, Progress
 from .schema import FRAMES
 from .tables import GEOMETRY, Table, groups
 from .trajectory import Trajectory, stretches
@@ -33,9 +33,10 @@ class Spacing:
     seconds: float | None = None  # or at this interval
 
 
-def sample_frames(
-    track: Table, spacing: Spacing = Spacing(), progress: Progress = Progress()
-) -> Table:
+AUTOMATIC = Spacing()
+
+
+def sample_frames(track: Table, spacing: Spacing = AUTOMATIC, progress: Progress = SILENT) -> Table:
     if not len(track):
         raise UserError("The track is empty. Import the telemetry first, or select some of it.")
     track.require(GEOMETRY)

@@ -23,10 +23,10 @@ from .locating.georeference import DEFAULT_CEP_M, georeference
 from .locating.records import Assets
 from .locating.rig import Correction
 from .locations import plugin_version
-from .progress import Progress
+from .progress import SILENT, Progress
 from .recognition.detect import Detected, detect
 from .recognition.recogniser import Models
-from .sampling import Spacing, sample_frames
+from .sampling import AUTOMATIC, Spacing, sample_frames
 from .schema import DETECTIONS, FRAMES, TRACK
 from .tables import GEOMETRY, Table
 from .telemetry.track import import_track
@@ -39,7 +39,7 @@ class CameraInput:
     footage: Path
     settings: Settings = field(default_factory=dict)
     offset_s: float = 0.0
-    spacing: Spacing = Spacing()
+    spacing: Spacing = AUTOMATIC
 
 
 @dataclass(frozen=True)
@@ -50,7 +50,7 @@ class Survey:
     models: Models = field(default_factory=Models)
 
 
-def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = Progress()) -> None:
+def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = SILENT) -> None:
     """`output` is a new file. Callers move it into place once it is whole."""
     if not survey.cameras:
         raise UserError("There is nothing to map. Choose front footage, rear footage or both.")

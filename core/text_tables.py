@@ -6,6 +6,7 @@ import csv
 import io
 import re
 from collections.abc import Callable, Sequence
+from itertools import zip_longest
 from pathlib import Path
 
 from .errors import UserError
@@ -67,7 +68,7 @@ def read_rows(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
     if table is None:
         raise UserError(f"{path} needs a header row with the columns {', '.join(required)}.")
     names = [column_key(name) for name in table[0]]
-    return [dict(zip(names, row + [""] * len(names), strict=False)) for _, row in table[1]]
+    return [dict(zip_longest(names, row[: len(names)], fillvalue="")) for _, row in table[1]]
 
 
 def to_number(text: str) -> float:

@@ -13,6 +13,7 @@ import time
 import traceback
 from typing import Any
 
+from .crash_logs import record_crash
 from .errors import UserError
 from .progress import Progress
 
@@ -24,7 +25,8 @@ def main() -> None:
     events = os.fdopen(os.dup(1), "w", encoding="utf-8", buffering=1)
     os.dup2(2, 1)
     request = json.loads(sys.stdin.buffer.readline())
-    threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
+    if sys.platform != "win32":  # there, the system ends the engine together with QGIS
+        threading.Thread(target=_end_with, args=(os.getppid(),), daemon=True).start()
     last_share = -1.0
 
     def send(event: str, value: Any) -> None:
@@ -40,8 +42,6 @@ def main() -> None:
         job = getattr(importlib.import_module(f".jobs.{module}", __package__), name)
         send("result", job(request["parameters"], Progress(send)) or {})
     except Exception as error:
-        if not isinstance(error, UserError):
-            traceback.print_exc()
         send("error", explain(error))
 
 
@@ -62,14 +62,15 @@ def explain(error: Exception) -> str:
             "rights."
         )
     place = traceback.extract_tb(error.__traceback__)[-1]
+    where = record_crash("".join(traceback.format_exception(error)))
     return (
         f"Road Asset Mapper met a fault of its own ({type(error).__name__} in {place.name}: "
-        f"{error}). Please report it, with the kind of input that you used."
+        f"{error}). Please report it, with the kind of input that you used. {where}"
     )
 
 
 def _end_with(parent: int) -> None:
-    """Do not outlive a QGIS that was killed. On Windows, the next event's write fails instead."""
+    """Do not outlive a QGIS that was killed."""
     while os.getppid() == parent:
         time.sleep(0.5)
     if sys.platform != "win32":

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import tempfile
 from pathlib import Path
 from typing import Any
 
@@ -18,12 +17,12 @@ from qgis.core import (
 )
 from qgis.PyQt.QtGui import QIcon
 
-from ..bridge import layers
+from ..bridge import environment, layers
 from ..bridge.engine import run_job
 from ..bridge.process import Cancelled
-from ..bridge.set_up import ensure_engine, proxy_variables
+from ..bridge.set_up import engine_variables, ensure_engine
 from ..core.errors import UserError
-from ..core.files import check_writable, publish
+from ..core.files import check_writable, publish, scratch_folder
 from ..core.locations import RESOURCES
 from ..core.progress import Progress
 from ..core.schema import Layout
@@ -75,6 +74,10 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         in_torch = (str(m).lower().endswith(".pt") and Path(str(m)).is_file() for m in models)
         return self.NEEDS_TRAINING_TOOLS or any(in_torch)
 
+    def _further_parts(self, values: Values) -> list[str]:
+        parts = [environment.TRAIN] if self.needs_training_tools(values) else []
+        return [*parts, environment.CLUSTER] if values.get("SCHEDULER") else parts
+
     def declare(self) -> list[Any]:
         """The parameters, and any further outputs."""
         raise NotImplementedError
@@ -88,11 +91,11 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     ) -> Values:
         progress = _progress(feedback)
         try:
-            with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
-                values, targets = self._prepare(parameters, context, feedback, Path(folder))
-                ensure_engine(self.needs_training_tools(values), progress, feedback.isCanceled)
+            with scratch_folder() as scratch:
+                values, targets = self._prepare(parameters, context, feedback, scratch)
+                ensure_engine(progress, feedback.isCanceled, self._further_parts(values))
                 results = run_job(
-                    self.JOB, values, Path(folder), progress, feedback.isCanceled, proxy_variables()
+                    self.JOB, values, scratch, progress, feedback.isCanceled, engine_variables()
                 )
                 results |= self._fill_sinks(values, parameters, context, feedback)
                 for name, target in targets.items():

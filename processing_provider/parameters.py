@@ -22,6 +22,8 @@ from ..core.schema import Layout
 from ..ui.translation import tr
 
 # Text parameters with a widget of ours. A file parameter would refuse either files or folders.
+# QGIS 4.4 no longer reads the widget's class from the metadata, and until 4.4 its widget registry
+# loses a Python widget's methods. That is why metadata.txt stops at 4.2.
 PATH_WIDGET, CAMERA_WIDGET = "path", "camera"
 _WRAPPER = __name__.replace("processing_provider.parameters", "ui.parameter_widgets.ChooserWrapper")
 _SOURCE_TYPES = {

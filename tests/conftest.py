@@ -6,7 +6,7 @@ import sys
 from pathlib import Path
 
 import pytest
-from road_asset_mapper.bridge import environment
+from road_asset_mapper.bridge import engine
 
 TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS / "support"))
@@ -32,5 +32,5 @@ def rendered(tmp_path_factory):
     folder = Path(os.environ.get("ROAD_ASSET_TEST_FILES") or tmp_path_factory.mktemp("rendered"))
     if not (folder / "truth.gpkg").exists():
         script = TESTS / "support" / "render_drive.py"
-        subprocess.run([environment.python(), "-I", script, folder], check=True)
+        subprocess.run([engine.python(), "-I", script, folder], check=True)
     return folder

@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
 
 from ..bridge import environment
 from ..bridge.diagnostics import diagnostics
-from ..bridge.set_up import PYTHON_SETTING, WHEELS_SETTING, proxy_variables
+from ..bridge.set_up import EXIFTOOL_SETTING, PYTHON_SETTING, WHEELS_SETTING, proxy_variables
 from .engine_task import EngineTask
 from .translation import tr
 
@@ -30,6 +30,7 @@ class EngineDialog(QDialog):
         form = QFormLayout(self)
         for key, title, mode in (
             (PYTHON_SETTING, tr("Python 3.11 or later"), QgsFileWidget.StorageMode.GetFile),
+            (EXIFTOOL_SETTING, tr("ExifTool"), QgsFileWidget.StorageMode.GetFile),
             (
                 WHEELS_SETTING,
                 tr("Offline folder of wheels"),
@@ -63,9 +64,8 @@ class EngineDialog(QDialog):
 
     def diagnose(self) -> None:
         facts = {"QGIS": Qgis.version(), "Proxy from QGIS": bool(proxy_variables())}
-        self.report.setPlainText(
-            diagnostics(facts | {"Wheels": QgsSettings().value(WHEELS_SETTING, "")})
-        )
+        facts["Wheels"] = QgsSettings().value(WHEELS_SETTING, "")
+        self.report.setPlainText(diagnostics(facts, QgsSettings().value(EXIFTOOL_SETTING, "")))
 
     def _set_up(self) -> None:
         def finished(text: str) -> None:

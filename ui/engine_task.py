@@ -2,9 +2,7 @@
 
 from __future__ import annotations
 
-import tempfile
 from collections.abc import Callable
-from pathlib import Path
 from typing import Any
 
 from qgis.core import QgsTask
@@ -13,8 +11,9 @@ from qgis.PyQt.QtCore import QTimer
 
 from ..bridge.engine import run_job
 from ..bridge.process import Cancelled
-from ..bridge.set_up import ensure_engine
+from ..bridge.set_up import engine_variables, ensure_engine
 from ..core.errors import UserError
+from ..core.files import scratch_folder
 from ..core.progress import Progress
 
 # QGIS loses a task's Python half unless Python holds on to it.
@@ -47,12 +46,12 @@ class EngineTask(QgsTask):
             lambda e, value: self.setProgress(100 * value) if e == "progress" else None
         )
         try:
-            ensure_engine(False, progress, self.isCanceled)
+            ensure_engine(progress, self.isCanceled)
             if not self._job:
                 return True
-            with tempfile.TemporaryDirectory(prefix="road-assets-") as folder:
+            with scratch_folder() as scratch:
                 self._result = run_job(
-                    self._job, self._values, Path(folder), progress, self.isCanceled
+                    self._job, self._values, scratch, progress, self.isCanceled, engine_variables()
                 )
         except UserError as error:
             self._error = str(error)

@@ -12,7 +12,7 @@ from typing import Any
 
 from ..errors import UserError
 from ..locations import RESOURCES
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..text_tables import column_key, read_text, to_number
 
 Settings = dict[str, Any]
@@ -49,7 +49,7 @@ def presets() -> dict[str, Settings]:
     return dict(json.loads((RESOURCES / "lenses.json").read_text(encoding="utf-8")))
 
 
-def parse_camera(text: str | None, progress: Progress = Progress()) -> Settings:
+def parse_camera(text: str | None, progress: Progress = SILENT) -> Settings:
     """From a preset's name, `key=value` pairs, JSON, or the path of a JSON file."""
     text = (text or "").strip().strip('"')
     if not text:
@@ -154,7 +154,7 @@ def _checked(values: Settings, origin: str, progress: Progress) -> Settings:
         ),
         (
             not isinstance(coefficients, list)
-            or not all(isinstance(c, int | float) and math.isfinite(c) for c in coefficients),
+            or not all(isinstance(c, (int, float)) and math.isfinite(c) for c in coefficients),
             "`distortion` must be a list of numbers.",
         ),
         (settings.keys() & {"fy", "cx", "cy"} and "fx" not in settings, "Give `fx` as well."),

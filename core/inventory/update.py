@@ -16,7 +16,7 @@ from ..geodesy import WGS84, Plane, distances_m, reproject
 from ..locating.found import Found
 from ..locating.passes import error_radius_m, match_passes, merge
 from ..locating.records import as_mapped
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..schema import LAYER_OF_KIND, UNREVIEWED
 from ..tables import GEOMETRY, groups, positions, to_shape
 from . import store
@@ -37,7 +37,7 @@ class _Changes:
 
 
 def update_inventory(
-    inventory: Path, survey: Path, output: Path, progress: Progress = Progress()
+    inventory: Path, survey: Path, output: Path, progress: Progress = SILENT
 ) -> Counter[str]:
     """Returns how many assets have each status."""
     old_settings, new_settings = store.read_settings(inventory), store.read_settings(survey)

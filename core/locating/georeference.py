@@ -12,7 +12,7 @@ from ..classes import MARKING, SIGN, class_for
 from ..drives import split_drives
 from ..errors import UserError
 from ..geodesy import Plane
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..schema import BOX
 from ..tables import GEOMETRY, Table, groups
 from ..video.clip import nearest
@@ -29,7 +29,7 @@ def georeference(
     frames: Table,
     detections: Table,
     cameras: dict[str, Settings],
-    progress: Progress = Progress(),
+    progress: Progress = SILENT,
     catalogue: Catalogue | None = None,
 ) -> Assets:
     """`cameras` holds the settings by the frames' `camera`; the key "" serves for any."""

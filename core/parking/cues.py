@@ -14,7 +14,7 @@ from ..camera.mount import Camera
 from ..classes import SIGN
 from ..errors import UserError
 from ..inventory.cameras import Record, camera_from
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..recognition.boxes import ious, keep_best
 from ..recognition.pretrained import EverydayObjects
 from ..recognition.recogniser import Models
@@ -117,9 +117,7 @@ def _meters(picture: np.ndarray, model: Path | None) -> list[Sighting]:
 _finders: dict[str, EverydayObjects | YoloModel] = {}
 
 
-def _meter_finder(
-    model: Path | None, progress: Progress = Progress()
-) -> EverydayObjects | YoloModel:
+def _meter_finder(model: Path | None, progress: Progress = SILENT) -> EverydayObjects | YoloModel:
     if (key := content_key(model) if model else "") in _finders:
         return _finders[key]
     if not model:

@@ -20,7 +20,7 @@ from ..catalogue import legend_of_type
 from ..classes import SIGN
 from ..drives import split_drives
 from ..errors import UserError
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..schema import BOX, DETECTIONS
 from ..tables import Table
 from ..video.clip import turned
@@ -43,7 +43,7 @@ class Detected:
 
 
 def detect(
-    frames: Table, settings: Settings, models: Models, work: Work, progress: Progress = Progress()
+    frames: Table, settings: Settings, models: Models, work: Work, progress: Progress = SILENT
 ) -> Detected:
     if not len(frames):
         raise UserError("The frames table is empty. Sample frames first, or select some.")

@@ -16,11 +16,13 @@ import cv2
 import numpy as np
 
 from ..errors import UserError
-from ..locations import ROOT, core_count
+from ..locations import ROOT, SIGN_MODEL, core_count
 
 Run = Callable[[np.ndarray], list[np.ndarray]]
 # OpenVINO's Python bindings deadlock if two threads take a path through them for the first time.
 FIRST_USE = threading.Lock()
+_CV_CPU_AVX_512F = 13
+_CUDA = "CUDAExecutionProvider"
 
 
 class Network:
@@ -91,7 +93,10 @@ def precision() -> str:
     """
     offered = _core().get_property("CPU", "OPTIMIZATION_CAPABILITIES")
     on_x86 = platform.machine().lower() in ("x86_64", "amd64")
-    fastest = "bf16" if "BF16" in offered else "int8" if on_x86 else "f32"
+    fastest = "int8" if on_x86 else "f32"
+    # OpenVINO also offers bf16 on CPUs that can only convert it. Those have no AVX-512.
+    if "BF16" in offered and cv2.checkHardwareSupport(_CV_CPU_AVX_512F):
+        fastest = "bf16"
     return os.environ.get("ROAD_ASSET_MAPPER_PRECISION") or fastest
 
 
@@ -110,19 +115,28 @@ def _core() -> Any:
 
 @cache
 def has_cuda() -> bool:
+    """A build with CUDA lists it without a card or a driver too, and then falls back to the CPU."""
     if find_spec("onnxruntime") is None:
         return False
     import onnxruntime
 
-    return "CUDAExecutionProvider" in onnxruntime.get_available_providers()
+    if _CUDA not in onnxruntime.get_available_providers():
+        return False
+    try:
+        return _CUDA in _cuda_session(SIGN_MODEL).get_providers()
+    except Exception:  # its errors share no base class
+        return False
+
+
+def _cuda_session(path: Path) -> Any:
+    import onnxruntime
+
+    providers = [_CUDA, "CPUExecutionProvider"]
+    return onnxruntime.InferenceSession(path.read_bytes(), providers=providers)
 
 
 def _on_cuda(path: Path) -> Run:
-    import onnxruntime
-
-    session = onnxruntime.InferenceSession(
-        path.read_bytes(), providers=["CUDAExecutionProvider", "CPUExecutionProvider"]
-    )
+    session = _cuda_session(path)
     entry = session.get_inputs()[0]
     dtype = np.float16 if "16" in entry.type else np.float32
 

@@ -16,7 +16,7 @@ import shapely
 from ..camera.lens import Lens
 from ..camera.mount import Camera
 from ..geodesy import Plane
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..schema import MARKINGS, SIGNS, TRACK
 from ..synthesis.effects import add_noise
 from ..tables import GEOMETRY, Table
@@ -46,6 +46,9 @@ class Encoding:
     held_for: int = (
         1  # frames that show one picture under fresh noise, to render high rates quickly
     )
+
+
+_USUAL_ENCODING = Encoding()
 
 
 @dataclass(frozen=True)
@@ -98,8 +101,8 @@ class Drive:
         self,
         path: Path,
         camera: Camera,
-        encoding: Encoding = Encoding(),
-        progress: Progress = Progress(),
+        encoding: Encoding = _USUAL_ENCODING,
+        progress: Progress = SILENT,
     ) -> Path:
         painter, rng = Painter(self.world, camera), np.random.default_rng(self.seed)
         size = (camera.lens.width, camera.lens.height)

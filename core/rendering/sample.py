@@ -4,13 +4,13 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..tables import write_table
 from .drive import Drive, front_camera, rear_camera
 from .world import build_world
 
 
-def write_sample(folder: Path, progress: Progress = Progress()) -> dict[str, str]:
+def write_sample(folder: Path, progress: Progress = SILENT) -> dict[str, str]:
     """Render two videos and a log; return them as the inputs of Map survey."""
     folder.mkdir(parents=True, exist_ok=True)
     drive = Drive(build_world(seed=7, length_m=260))

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 import json
-import shutil
 import subprocess  # nosec B404
 from collections import defaultdict
 from collections.abc import Iterator
@@ -14,6 +13,7 @@ from typing import Any
 import numpy as np
 
 from ..errors import UserError
+from ..programs import find_exiftool
 from ..timestamps import parse_times
 from ..video.container import open_container
 from . import gpmf, nmea
@@ -48,24 +48,25 @@ def why_no_gps(path: Path) -> str:
         return f"it was filmed with a GoPro {model}, which has no GPS receiver"
     if model:
         return f"GPS was switched off on the {model}"
-    if not shutil.which("exiftool"):
+    if not find_exiftool():
         return (
             "none was found in it. If it comes from a dashcam with GPS, install ExifTool "
-            "(exiftool.org), which reads many more makes and is not on this computer's PATH"
+            "(exiftool.org), which reads many more makes. If it is installed, choose it under "
+            "Plugins > Road Asset Mapper > Engine"
         )
     return "the camera recorded none, or editing or converting the video removed it"
 
 
 def read_with_exiftool(path: Path) -> Fixes:
     """The last resort: slow, but it knows over a hundred dashcam formats."""
-    program = shutil.which("exiftool")
+    program = find_exiftool()
     if not program:
         return to_fixes([])
     options = ["-ee3", "-n", "-j", "-G3", "-api", "LargeFileSupport=1", "-charset", "filename=utf8"]
     try:
         # The name goes through standard input, where Windows cannot mangle its letters.
         output = subprocess.run(  # nosec B603
-            [program, *options, "-@", "-"],
+            [str(program), *options, "-@", "-"],
             input=str(path.absolute()).encode(),
             capture_output=True,
             timeout=_EXIFTOOL_TIMEOUT_S,
@@ -87,7 +88,7 @@ def read_with_exiftool(path: Path) -> Fixes:
             for document, tags in samples.items()
             if document.startswith("Doc") and needed <= tags.keys()
         )
-    except (subprocess.TimeoutExpired, ValueError) as error:
+    except (subprocess.TimeoutExpired, OSError, ValueError) as error:
         raise UserError(f"ExifTool cannot read the GPS in {path}. Give a GPS log.") from error
     return fixes
 

@@ -17,7 +17,7 @@ from ..drives import split_drives
 from ..errors import UserError
 from ..geodesy import Plane
 from ..locations import core_count
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..tables import GEOMETRY, Table
 from ..trajectory import stretches
 from ..video.frames import in_batches, pictures_of
@@ -62,7 +62,7 @@ def write_csv(track: Table, path: Path) -> None:
             )
 
 
-def write_jpegs(frames: Table, folder: Path, progress: Progress = Progress()) -> None:
+def write_jpegs(frames: Table, folder: Path, progress: Progress = SILENT) -> None:
     frames.require(GEOMETRY, "frame_id", "source")
     folder.mkdir(parents=True, exist_ok=True)
     size = min(len(frames) // (4 * core_count()) + 1, 48)

@@ -8,7 +8,7 @@ from pathlib import Path
 import numpy as np
 
 from ..errors import UserError
-from ..progress import Progress
+from ..progress import SILENT, Progress
 from ..schema import FRONT, TRACK
 from ..tables import Table
 from ..video.clip import NoPictures, open_clip
@@ -27,7 +27,7 @@ def import_track(
     gps: Path | None = None,
     offset_s: float = 0.0,
     camera: str = FRONT,
-    progress: Progress = Progress(),
+    progress: Progress = SILENT,
 ) -> Table:
     """`offset_s` is added to the camera's clock to get the GPS log's."""
     job = Reading(offset_s, progress)

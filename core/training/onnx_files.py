@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import shutil
-import tempfile
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from ..errors import UserError
+from ..files import scratch_folder
 from .torch_setup import ultralytics
 
 
@@ -33,9 +33,9 @@ def untrained(architecture: str) -> Any:
 def export_weights(
     weights: Path, output: Path, metadata: dict[str, str], halve: bool = True
 ) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
+    with scratch_folder() as scratch:
         # Ultralytics writes beside its input, which may be read-only.
-        model = open_weights(Path(shutil.copyfile(weights, Path(scratch) / "model.pt")))
+        model = open_weights(Path(shutil.copyfile(weights, scratch / "model.pt")))
         if model.task not in ("detect", "segment"):
             raise UserError(
                 f"{weights} is a {model.task} model. Choose a detection or segmentation model."

@@ -3,13 +3,13 @@
 from __future__ import annotations
 
 import re
-import tempfile
 from collections.abc import Sequence
 from pathlib import Path
 from types import SimpleNamespace
 
 import numpy as np
 
+from ..files import scratch_folder
 from ..recognition.runtime import int8_twin
 from ..video.photos import read_photo
 
@@ -36,8 +36,8 @@ def quantize(model_path: Path, pictures: Sequence[Path]) -> None:
         }
         for path in pictures
     )
-    with tempfile.TemporaryDirectory() as scratch:
-        onnx.save(model, plain := Path(scratch) / "plain.onnx")
+    with scratch_folder() as scratch:
+        onnx.save(model, plain := scratch / "plain.onnx")
         quantization.quantize_static(
             plain,
             int8_twin(model_path),

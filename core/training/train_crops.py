@@ -4,7 +4,6 @@ from __future__ import annotations
 
 import json
 import math
-import tempfile
 import time
 from collections.abc import Callable, Iterator
 from pathlib import Path
@@ -16,6 +15,7 @@ import torch
 from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
+from ..files import scratch_folder
 from ..progress import Progress
 from ..recognition.crops import CROP_PX
 from ..synthesis.crop_scenes import Example
@@ -152,7 +152,7 @@ def fit_crops(
 
 
 def export_crops(network: CropNetwork, output: Path, metadata: dict[str, str]) -> None:
-    with tempfile.TemporaryDirectory() as scratch:
-        plain, example = Path(scratch) / "crops.onnx", torch.zeros(1, 3, CROP_PX, CROP_PX)
+    with scratch_folder() as scratch:
+        plain, example = scratch / "crops.onnx", torch.zeros(1, 3, CROP_PX, CROP_PX)
         torch.onnx.export(network.eval(), (example,), plain, dynamo=False)
         save_compact(plain, output, {"task": "classify", **metadata})

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import sqlite3
+import sys
 import time
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from concurrent.futures import FIRST_COMPLETED, Executor, Future, ThreadPoolExecutor, wait
@@ -15,7 +16,7 @@ import cv2
 
 from ..errors import UserError
 from ..locations import core_count, work_folder
-from ..progress import Progress
+from ..progress import SILENT, Progress
 
 _KEPT_DAYS, _KEPT_BYTES = 30, 10 * 2**30
 _LARGEST_BATCH = 48
@@ -80,7 +81,7 @@ class Work:
 
 
 @contextmanager
-def open_work(scheduler: str = "", progress: Progress = Progress()) -> Iterator[Work]:
+def open_work(scheduler: str = "", progress: Progress = SILENT) -> Iterator[Work]:
     """`scheduler` is the address of a Dask scheduler whose workers see the same paths."""
     cv2.setNumThreads(1)  # the batches use the cores already
     path = work_folder() / "results.sqlite"
@@ -104,7 +105,9 @@ def _on_cluster(address: str, stack: ExitStack) -> tuple[Executor, int]:
     try:
         from distributed import Client
     except ImportError as error:
-        raise UserError('A cluster needs Dask. Run: pip install ".[cluster]"') from error
+        raise UserError(
+            f'A cluster needs Dask. Run: "{sys.executable}" -m pip install distributed'
+        ) from error
     try:
         client = stack.enter_context(Client(address, timeout=15, set_as_default=False))
     except (OSError, ValueError) as error:

@@ -19,7 +19,7 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsProcessingUtils, QgsVectorLayer
 from road_asset_mapper import classFactory
-from road_asset_mapper.bridge import environment
+from road_asset_mapper.bridge import engine
 
 HERE, WORK = Path(__file__).parent, Path(sys.argv[1]).resolve()
 TIMES: dict[str, list[str]] = {}
@@ -28,8 +28,8 @@ TEMPORARY = "TEMPORARY_OUTPUT"
 
 def in_engine(*arguments: object) -> str:
     variables = {k: v for k, v in os.environ.items() if not k.startswith(("PROJ", "GDAL"))}
-    variables["PYTHONPATH"] = str(Path(environment.__file__).parents[2])
-    words = [str(word) for word in (environment.python(), HERE / "inputs.py", *arguments)]
+    variables["PYTHONPATH"] = str(Path(engine.__file__).parents[2])
+    words = [str(word) for word in (engine.python(), HERE / "inputs.py", *arguments)]
     return subprocess.check_output(words, env=variables, text=True)
 
 

@@ -1,8 +1,12 @@
 import ast
+import os
+import subprocess
 import sys
 import tomllib
 
 import pytest
+import vermin
+from inventories import survey
 from road_asset_mapper.core import schema
 from road_asset_mapper.core.locations import ROOT, plugin_version
 
@@ -31,15 +35,41 @@ def test_the_engine_imports_neither_qgis_nor_qt():
         assert all(file.is_relative_to(ROOT / "core") for file in inside), path
 
 
-def test_what_runs_in_qgis_needs_no_extra_package():
+def files_that_run_in_qgis():
     waiting, seen = [ROOT / "plugin.py"], set()
     while waiting:
         seen.add(path := waiting.pop())
-        outside, inside = imports_of(path)
-        assert outside <= sys.stdlib_module_names | {"qgis", "processing"}, path
-        ast.parse(path.read_text(encoding="utf-8"), feature_version=(3, 9))
-        waiting += inside - seen
+        waiting += imports_of(path)[1] - seen
     assert ROOT / "core" / "schema.py" in seen
+    return sorted(seen)
+
+
+def test_what_runs_in_qgis_needs_no_extra_package():
+    for path in files_that_run_in_qgis():
+        assert imports_of(path)[0] <= sys.stdlib_module_names | {"qgis", "processing"}, path
+
+
+def test_what_runs_in_qgis_uses_nothing_newer_than_python_39():
+    """Covers the lines that the next test does not reach."""
+    for path in files_that_run_in_qgis():
+        source = path.read_text(encoding="utf-8")
+        assert (vermin.detect(source)[1] or (3, 0)) <= (3, 9), path
+        for node in ast.walk(ast.parse(source, feature_version=(3, 9))):
+            if isinstance(node, ast.Call) and ast.unparse(node.func) == "isinstance":
+                assert not isinstance(node.args[1], ast.BinOp), path
+
+
+def test_what_runs_in_qgis_runs_on_python_39(tmp_path):
+    if not (python := os.environ.get("ROAD_ASSET_TEST_PYTHON39")):
+        pytest.skip("no Python 3.9 is set up here")
+    signs = [(40, 2, "stop"), (70, 2, "danger"), (100, 2, "no_entry")]
+    inventory = survey(tmp_path / "roads.gpkg", 1, 130, signs, cep_m=0)
+    survey(tmp_path / "roads.gpkg.later.gpkg", 2, 130, signs, cep_m=0)
+    modules = [
+        ".".join(p.relative_to(ROOT).with_suffix("").parts) for p in files_that_run_in_qgis()
+    ]
+    script = ROOT / "tests" / "support" / "in_old_python.py"
+    subprocess.run([python, "-IB", script, inventory, tmp_path, *modules], check=True)
 
 
 @pytest.mark.parametrize(

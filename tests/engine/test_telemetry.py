@@ -1,5 +1,4 @@
 import json
-import shutil
 from contextlib import suppress
 from datetime import datetime
 
@@ -23,6 +22,7 @@ from cameras import (
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from road_asset_mapper.core.errors import UserError
+from road_asset_mapper.core.programs import find_exiftool
 from road_asset_mapper.core.sampling import sample_frames
 from road_asset_mapper.core.telemetry import gpmf
 from road_asset_mapper.core.telemetry.export import write_csv, write_jpegs
@@ -285,7 +285,7 @@ def test_damaged_real_files_give_a_result_or_a_message(real_data, tmp_path):
 def test_real_files_give_the_expected_fixes(real_data):
     folder = real_data / "surveys" / "telemetry"
     for name, expected in json.loads((folder / "expected.json").read_text()).items():
-        needs_exiftool = name.endswith(".TS") and not shutil.which("exiftool")
+        needs_exiftool = name.endswith(".TS") and not find_exiftool()
         if name.startswith("dji") or "fixes" not in expected or needs_exiftool:
             continue
         by_lock = expected.get("fixes_by_lock")

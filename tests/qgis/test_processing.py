@@ -1,3 +1,4 @@
+import errno
 import json
 import os
 import shutil
@@ -5,9 +6,11 @@ import subprocess
 import sys
 import threading
 import time
+from pathlib import Path
 
 import pytest
 from qgis.core import (
+    QgsApplication,
     QgsCoordinateReferenceSystem,
     QgsDistanceArea,
     QgsProcessingException,
@@ -19,8 +22,12 @@ from qgis.core import (
     QgsProcessingModelParameter,
     QgsProcessingParameterFile,
     QgsProject,
+    QgsSettings,
     QgsVectorLayer,
 )
+from road_asset_mapper.bridge import environment
+from road_asset_mapper.bridge.set_up import EXIFTOOL_SETTING
+from road_asset_mapper.core.errors import UserError
 from road_asset_mapper.core.locations import ROOT
 
 MEMORY = "TEMPORARY_OUTPUT"
@@ -187,6 +194,48 @@ def test_a_failed_set_up_says_what_to_do(run, rendered, tmp_path, monkeypatch):
     monkeypatch.setenv("PIP_NO_INDEX", "1")
     with pytest.raises(QgsProcessingException, match="could not be set up.*internet connection"):
         run("importtelemetry", INPUT=rendered / "drive.gpx")
+
+
+def test_a_layer_output_survives_files_that_qgis_has_not_closed_yet(run, rendered, monkeypatch):
+    unlink, kept = os.unlink, []
+
+    def as_on_windows(path, *arguments, **options):
+        if str(path).endswith(".gpkg"):
+            kept.append(path)
+            raise PermissionError(errno.EACCES, "It is being used by another process")
+        unlink(path, *arguments, **options)
+
+    monkeypatch.setattr(os, "unlink", as_on_windows)
+    track = run("importtelemetry", INPUT=rendered / "drive.gpx", TRACK=MEMORY)["TRACK"]
+    assert kept
+    assert track.featureCount() > 100
+
+
+def test_the_exiftool_chosen_in_the_dialog_reaches_the_engine(run, rendered, tmp_path):
+    (program := tmp_path / "own tool").write_text(f"#!/bin/sh\ntouch '{tmp_path}/used'\n")
+    program.chmod(0o755)
+    QgsSettings().setValue(EXIFTOOL_SETTING, str(program))
+    try:
+        with pytest.raises(QgsProcessingException, match="has no GPS"):
+            run("importtelemetry", INPUT=rendered / "front.mp4")
+    finally:
+        QgsSettings().remove(EXIFTOOL_SETTING)
+    assert (tmp_path / "used").exists()
+
+
+def test_a_scheduler_address_installs_dask_by_itself(run, rendered, monkeypatch):
+    def set_up(part, *further):
+        if part == environment.CLUSTER:
+            raise UserError("Dask was asked for")
+
+    monkeypatch.setattr(environment, "is_ready", lambda part: part != environment.CLUSTER)
+    monkeypatch.setattr(environment, "set_up", set_up)
+    with pytest.raises(QgsProcessingException, match="Dask was asked for"):
+        run("mapsurvey", FRONT=rendered / "front.mp4", SCHEDULER="tcp://127.0.0.1:8786")
+
+
+def test_the_tests_write_no_qgis_profile_into_the_checkout():
+    assert not Path(QgsApplication.qgisSettingsDirPath()).resolve().is_relative_to(ROOT)
 
 
 def test_two_cameras_load_as_one_styled_and_linked_inventory(

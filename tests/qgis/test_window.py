@@ -1,3 +1,4 @@
+import configparser
 import shutil
 
 import pytest
@@ -11,6 +12,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLineEdit
+from road_asset_mapper.core.locations import ROOT
 
 
 def change_all(layer, name, value):
@@ -73,6 +75,16 @@ def test_the_map_tip_shows_a_picture_and_text_as_text_without_the_plugin(invento
     assert 'src="data:image/jpeg;base64,/9j/' in tip
     assert "&lt;h1>&amp;" in tip
     assert layer.editorWidgetSetup(layer.fields().indexOf("class")).type() == "ValueMap"
+
+
+def test_the_plugin_claims_no_qgis_that_would_ignore_its_widgets():
+    from pyplugin_installer.version_compare import isCompatible
+
+    metadata = configparser.ConfigParser()
+    metadata.read(ROOT / "metadata.txt")
+    limits = [metadata["general"][f"qgis{end}Version"] for end in ("Minimum", "Maximum")]
+    claimed = [isCompatible(version, *limits) for version in ("3.40.0", "4.2.9", "4.4.0")]
+    assert claimed == [True, True, False]
 
 
 def test_the_footage_widget_takes_a_folder_in_the_dialog():
