@@ -12,6 +12,11 @@ TESTS = Path(__file__).resolve().parent
 sys.path.insert(0, str(TESTS / "support"))
 
 
+def pytest_runtest_setup(item):
+    if (mark := item.get_closest_marker("not_under_wine")) and "ROAD_ASSET_TEST_WINE" in os.environ:
+        pytest.skip(f"{item.name} cannot run under Wine: {mark.args[0]}")
+
+
 @pytest.fixture(scope="session", autouse=True)
 def own_work_folder(tmp_path_factory):
     """So that no test is served from the results of another run."""

@@ -73,7 +73,9 @@ def _make_windows() -> None:
 def _lay_out_as_qgis_does(download: Path) -> None:
     """SQLite and OpenSSL are in QGIS's `bin`, which only `sitecustomize` tells Python about."""
     no_runtime = [f"{name}*.dll" for name in _CPP_RUNTIME]
-    ignored = shutil.ignore_patterns("Library", "conda-meta", "site-packages", *no_runtime)
+    # A conda on Linux adds a `lib` and a `bin` in its own manner, beside Windows' `Lib`.
+    unwanted = ("Library", "conda-meta", "site-packages", "lib", "bin")
+    ignored = shutil.ignore_patterns(*unwanted, *no_runtime)
     shutil.copytree(download, _PYTHON, ignore=ignored)
     (_QGIS / "bin").mkdir()
     for dll in (download / "Library" / "bin").glob("*.dll"):

@@ -154,7 +154,8 @@ def roads(rendered, tmp_path_factory):
 
 
 @pytest.mark.parametrize(("kind", "shipped"), [("sign", SIGN_MODEL), ("marking", MARKING_MODEL)])
-def test_a_shipped_model_becomes_trainable_unchanged(roads, tmp_path, kind, shipped):
+def test_a_shipped_model_becomes_trainable_unchanged(roads, tmp_path, kind, shipped, monkeypatch):
+    monkeypatch.setattr(runtime, "precision", lambda: "f32")  # the INT8 twin is not what is copied
     photos = [Photo(path) for path in roads.iterdir()]
     own_model.shipped_as_trainable(kind, photos, tmp_path)
     export_weights(tmp_path / "start.pt", tmp_path / "again.onnx", {})
@@ -190,6 +191,7 @@ def test_an_interrupted_training_resumes(roads, tmp_path):
     assert (model.task, model.view, model.classes[0]) == ("segment", "top_down", "arrow_straight")
 
 
+@pytest.mark.not_under_wine("it lacks bcryptprimitives.dll, which timm's safetensors needs")
 def test_training_attempts_no_connection(tmp_path):
     """An audit hook sees every socket of the process and of the loaders that it forks."""
     script = f"""
