@@ -123,6 +123,7 @@ def test_only_what_is_new_or_changed_is_looked_at_again(card, tmp_path, looked_a
     assert look() == {"2.mp4"}
 
 
+@pytest.mark.not_under_wine("Dask waits for ever for the coarse ticks of Windows' own clock")
 def test_a_cluster_gives_the_same_inventory(card, unbroken, tmp_path, looked_at):
     from distributed import LocalCluster
 
