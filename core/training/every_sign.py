@@ -58,14 +58,15 @@ class Matches:
         boxes, truths = as_boxes(finds), as_boxes(labels)
         truth_sizes_px = longer_sides(truths)
         self.label_sizes_px += truth_sizes_px.tolist()
-        excused = (overlap_shares(boxes, as_boxes(ignored)) > _MOSTLY_INSIDE).any(axis=1)
+        excused = overlap_shares(boxes, as_boxes(ignored)).max(axis=1, initial=0) > _MOSTLY_INSIDE
         free = np.ones(len(labels), bool)
-        for find, overlaps, is_excused in zip(finds, ious(boxes, truths), excused, strict=True):
-            overlaps = overlaps * free
+        all_overlaps = ious(boxes, truths)
+        for index, find in enumerate(finds):
+            overlaps = all_overlaps[index] * free
             if overlaps.max(initial=0) >= LEAST_IOU:
                 free[overlaps.argmax()] = False
                 self.hits.append((truth_sizes_px[overlaps.argmax()], find.score))
-            elif not is_excused:
+            elif not excused[index]:
                 self.false_finds.append((float(longer_sides(find.box)), find.score))
 
 
