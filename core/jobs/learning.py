@@ -15,6 +15,7 @@ from ..recognition.yolo import TOP_DOWN
 from ..reports.evaluation import evaluation_report
 from ..schema import DETECTIONS, FRAMES
 from ..tables import GEOMETRY, read_table
+from ..training.coco import read_predictions
 from ..training.datasets import Dataset
 from ..training.evaluate import evaluate, finder_for, mean_average_precisions
 from ..training.export_dataset import export_dataset
@@ -94,15 +95,23 @@ def judge(values: Values, progress: Progress) -> dict[str, Any]:
         values.get("CAMERA") or (str(beside) if beside.exists() else ""), progress
     )
     models: list[Path | None] = [Path(path) for path in values.get("MODELS") or []]
-    if values.get("SHIPPED") or not models:
+    predictions = optional_path(values, "PREDICTIONS")
+    if values.get("SHIPPED") or not (models or predictions):
         models.append(None)
-    results = []
+    results, smallest_px = [], values["SMALLEST"] or 0
+    if predictions:  # first, so that a bad file is refused before any model is run
+        names, paths = optional_path(values, "PREDICTION_NAMES"), [photo.path for photo in photos]
+        finds = read_predictions(predictions, names, dataset, paths, kind)
+        least_score = values["PREDICTION_THRESHOLD"]
+        results = [evaluate(predictions.name, finds.__getitem__, least_score, photos, smallest_px)]
+    of_models = []
     for number, model in enumerate(models):
         from_above = kind != SIGN and dataset.settings.get("view") == TOP_DOWN
         find, threshold = finder_for(kind, model, None if from_above else camera)
         name = model.name if model else "Shipped model"
         share = progress.part(number / len(models), (number + 1) / len(models))
-        results.append(evaluate(name, find, threshold, photos, values["SMALLEST"] or 0, share))
+        of_models.append(evaluate(name, find, threshold, photos, smallest_px, share))
+    results = of_models + results if values.get("MODELS") else results + of_models
     first = results[0]
     if not first.overall().labels:
         raise UserError(
@@ -113,17 +122,29 @@ def judge(values: Values, progress: Progress) -> dict[str, Any]:
         figures = "precision {:.3f}, recall {:.3f}, F1 {:.3f}".format(
             *result.overall().at(result.threshold)
         )
+        if kind == SIGN:
+            every = result.every_sign.signs.figures(result.threshold, smallest_px)
+            figures += (
+                f"; of every sign, precision {every.precision:.3f}, recall {every.recall:.3f}"
+            )
         progress.info(f"{result.name}: {figures}.")
     if report := optional_path(values, "REPORT"):
         report.write_text(
-            evaluation_report(results, dataset, len(photos), values["SMALLEST"] or 0),
+            evaluation_report(results, dataset, len(photos), smallest_px, kind),
             encoding="utf-8",
         )
     precisions = mean_average_precisions(first.boxes)
     figures_by_name = zip(
         ("PRECISION", "RECALL", "F1"), first.overall().at(first.threshold), strict=True
     )
-    return {**dict(figures_by_name), "MAP50": precisions[0], "MAP50_95": precisions.mean()}
+    every = first.every_sign.signs.figures(first.threshold, smallest_px)
+    return {
+        **dict(figures_by_name),
+        "MAP50": precisions[0],
+        "MAP50_95": precisions.mean(),
+        "ANY_PRECISION": every.precision,
+        "ANY_RECALL": every.recall,
+    }
 
 
 def _listed(counts: Counter[str]) -> str:

@@ -3,12 +3,15 @@
 from __future__ import annotations
 
 from collections.abc import Sequence
+from itertools import pairwise
 
 import cv2
 import numpy as np
 
+from ..classes import SIGN
 from ..training.datasets import Dataset
 from ..training.evaluate import BACKGROUND, Evaluation, Mistake, Tally, mean_average_precisions
+from ..training.every_sign import LEAST_IOU, SIZE_STEPS_PX
 from ..video.photos import read_photo, resize, to_jpeg
 from .page import chart, figure, page, table, tag
 
@@ -16,7 +19,7 @@ _WORST_SHOWN = 24
 
 
 def evaluation_report(
-    results: Sequence[Evaluation], dataset: Dataset, pictures: int, smallest_px: float
+    results: Sequence[Evaluation], dataset: Dataset, pictures: int, smallest_px: float, kind: str
 ) -> str:
     columns = [
         "Labels",
@@ -44,6 +47,8 @@ def evaluation_report(
         chart("Recall", "Precision", [(r.name, *r.overall().curve()) for r in results]),
         chart("Threshold", "F1", [(r.name, *_f1_curve(r.overall())) for r in results]),
     ]
+    if kind == SIGN:
+        parts += _every_sign(results, smallest_px)
     for result in results:
         rows = [
             [
@@ -65,6 +70,47 @@ def evaluation_report(
             *map(_picture, result.mistakes[:_WORST_SHOWN]),
         ]
     return page("Model evaluation", parts)
+
+
+def _every_sign(results: Sequence[Evaluation], smallest_px: float) -> list[str]:
+    steps_px = [smallest_px, *(step for step in SIZE_STEPS_PX if step > smallest_px)]
+    bands = {"All sizes": (smallest_px, np.inf)}
+    for low, high in pairwise(steps_px):
+        title = f"{low:g} to {high:g} px" if np.isfinite(high) else f"{low:g} px and more"
+        bands[title] = (low, high)
+    parts = [
+        tag("h2", "Every sign, whatever its class"),
+        tag(
+            "p",
+            f"Here a find is right if it overlaps any labelled sign (IoU {LEAST_IOU}). A size is "
+            "the longer side of a box. Precision is too low if the set leaves signs unlabelled.",
+        ),
+    ]
+    first = results[0].every_sign
+    has_ignored = len(first.signs_and_ignored.label_sizes_px) > len(first.signs.label_sizes_px)
+    for title, name, is_shown in (
+        ("Signs", "signs", True),
+        (
+            "Signs, with the boxes of class ignore counted as signs",
+            "signs_and_ignored",
+            has_ignored,
+        ),
+        ("Traffic lights", "traffic_lights", bool(first.traffic_lights.label_sizes_px)),
+    ):
+        rows = [
+            [result.name, band, found.labels, _share(found.precision), _share(found.recall)]
+            for result in results
+            for band, sizes in bands.items()
+            for found in [getattr(result.every_sign, name).figures(result.threshold, *sizes)]
+        ]
+        if is_shown:
+            header = ["Model", "Size", "Labels", "Precision", "Recall"]
+            parts += [tag("h3", title), table(header, rows)]
+    return parts
+
+
+def _share(value: float) -> str:
+    return "–" if np.isnan(value) else f"{value:.3f}"
 
 
 def _figures(boxes: dict[str, Tally], masks: dict[str, Tally], threshold: float) -> list[object]:
