@@ -6,6 +6,7 @@ SIGN = "sign"
 MARKING = "marking"
 TRAFFIC_LIGHT = "traffic_light"
 OTHER = "other"
+NO_ASSET = "nothing"  # something that a detector has taken for an asset
 ANY_SIGN = "sign"  # what a detector or a set calls a sign whose class it does not know
 
 SIGN_CLASSES = (

@@ -32,7 +32,6 @@ def run_recipe(description: str | None, rounds: int, steps: Mapping[str, Step]) 
     parser.add_argument("--batch", type=int, default=128)
     parser.add_argument("--rate", type=float, default=1, help="scales the learning rates")
     parser.add_argument("--loaders", type=int, help="data loading processes")
-    parser.add_argument("--without", help="a source to leave out, to measure transfer to it")
     options = parser.parse_args()
     options.work = options.work.resolve()
     for number in options.rounds:

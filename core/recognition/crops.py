@@ -3,13 +3,14 @@
 from __future__ import annotations
 
 import json
+from dataclasses import dataclass
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ..catalogue import Catalogue
-from ..classes import MARKING_CLASSES, SIGN_CLASSES
+from ..catalogue import KINDS, Catalogue
+from ..classes import NO_ASSET
 from ..errors import UserError
 from ..schema import UNKNOWN_TYPE
 from ..video.photos import resize
@@ -17,10 +18,9 @@ from .runtime import Network
 
 CROP_PX = 96
 CONTEXT = 1.35  # the crop's sides against the box's
-NOT_A_SIGN = len(SIGN_CLASSES)  # the last class output; the type outputs follow it
-NOT_A_MARKING = len(MARKING_CLASSES)
 _NARROWEST_MARKING_PX = 36
-SURE_OF_TYPE = 0.5
+_DETECTORS_SAY = 3.0  # a sure detector makes its class four times as likely
+_LIKELY_TYPE = 0.5
 _TYPE_TEMPERATURE = 1.0
 
 
@@ -49,39 +49,81 @@ def marking_box(box: np.ndarray) -> np.ndarray:
     return box + np.r_[-extra, extra]
 
 
-class MarkingClassifier:
+@dataclass(frozen=True)
+class Opinion:
+    """What a classifier makes of one crop."""
+
+    is_asset: float  # the chance that it is one at all
+    classes: dict[str, float]  # the chance of each class, if it is
+    type_logits: np.ndarray
+
+
+class CropClassifier:
+    """Its outputs are the classes that its metadata lists, and then any types."""
+
     def __init__(self, path: Path) -> None:
         self._network = Network(path)
+        self.classes: list[str] = json.loads(self._network.metadata["classes"])
 
-    def __call__(self, view: np.ndarray, box: np.ndarray) -> np.ndarray:
-        """The probability of each class, and of none."""
-        return _softmax(self._network(cut_crop(view, marking_box(box))[None])[0][0])
+    def __call__(self, picture: np.ndarray, box: np.ndarray) -> Opinion:
+        logits = _logits(self._network, picture, box)
+        chances = dict(zip(self.classes, _softmax(logits[: len(self.classes)]), strict=True))
+        of_nothing = chances.pop(NO_ASSET)
+        total = sum(chances.values()) + 1e-12
+        classes = {name: float(chance / total) for name, chance in chances.items()}
+        return Opinion(float(1 - of_nothing), classes, logits[len(self.classes) :])
 
 
-class SignClassifier:
+class TypeClassifier:
+    """Its last outputs are the types that its metadata lists."""
+
     def __init__(self, path: Path, catalogue: Catalogue) -> None:
         self._network = Network(path)
         if "types" not in self._network.metadata:
             raise UserError(f"{path} is no type model. Choose one made by Train sign types.")
-        classes_by_type: dict[str, list[str]] = json.loads(self._network.metadata["types"])
-        self.types = list(classes_by_type)
-        self._fits = np.array(
-            [[name in classes for classes in classes_by_type.values()] for name in SIGN_CLASSES]
-        )
+        self._classes_by_type: dict[str, list[str]] = json.loads(self._network.metadata["types"])
+        self.types = list(self._classes_by_type)
         self._log_priors = np.log([catalogue.plausibility(name) for name in self.types])
+        self._kinds = {
+            self.types.index(kind): [name.startswith(beginnings) for name in self.types]
+            for kind, beginnings in KINDS.items()
+            if kind in self.types
+        }
 
-    def __call__(self, picture: np.ndarray, box: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
-        """The probability of each class (and of none), and of each type."""
-        logits = self._network(cut_crop(picture, box)[None])[0][0]
-        of_types = logits[NOT_A_SIGN + 1 :] / _TYPE_TEMPERATURE + self._log_priors
-        return _softmax(logits[: NOT_A_SIGN + 1]), _softmax(of_types)
+    def __call__(self, picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+        """The chance of each type."""
+        return self.chances(_logits(self._network, picture, box)[-len(self.types) :])
 
-    def type_of(self, type_probabilities: np.ndarray, asset_class: str) -> tuple[str, float]:
-        """The likeliest type of this class, or unknown; and its probability."""
-        fitting = type_probabilities * self._fits[SIGN_CLASSES.index(asset_class)]
-        if fitting.max() < SURE_OF_TYPE:
+    def chances(self, type_logits: np.ndarray) -> np.ndarray:
+        chances = _softmax(type_logits / _TYPE_TEMPERATURE + self._log_priors)
+        for kind, members in self._kinds.items():
+            total = chances[members].sum()
+            chances[members] = 0
+            chances[kind] = total
+        return chances
+
+    def type_of(self, chances: np.ndarray, asset_class: str) -> tuple[str, float]:
+        """The likeliest type, if it is of this class and more likely than not; and its chance."""
+        best = int(chances.argmax())
+        if (
+            chances[best] < _LIKELY_TYPE
+            or asset_class not in self._classes_by_type[self.types[best]]
+        ):
             return UNKNOWN_TYPE, np.nan
-        return self.types[fitting.argmax()], float(fitting.max())
+        return self.types[best], float(chances[best])
+
+
+def agreed_class(opinion: Opinion, proposed_class: str, score: float) -> tuple[str, float]:
+    """The class that classifier and detector favour together, and its chance."""
+    votes = dict(opinion.classes)
+    if proposed_class in votes:
+        votes[proposed_class] *= 1 + _DETECTORS_SAY * score
+    best = max(votes, key=votes.__getitem__)
+    return best, votes[best] / max(sum(votes.values()), 1e-12)
+
+
+def _logits(network: Network, picture: np.ndarray, box: np.ndarray) -> np.ndarray:
+    return network(cut_crop(picture, box)[None])[0][0]
 
 
 def _softmax(logits: np.ndarray) -> np.ndarray:

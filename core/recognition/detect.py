@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -34,17 +34,28 @@ from .recogniser import Models
 from .runtime import device_name
 from .yolo import Sighting
 
+CloseUpKey = tuple[str, int]  # the key of a frame's result, and a place among its sightings
+
 
 @dataclass(frozen=True)
 class Detected:
     detections: Table
-    keys: dict[float, str]  # of each frame's result, by `frame_id`
+    close_ups: list[CloseUpKey]  # of each detection
     mounts: dict[float, Settings]  # by `drive`
+    frames_read: int
+
+    def only(self, kept: np.ndarray) -> Detected:
+        """With the detections numbered anew."""
+        detections = self.detections.take(kept)
+        detections["det_id"][:] = np.arange(1, len(detections) + 1)
+        close_ups = [self.close_ups[row] for row in np.flatnonzero(kept)]
+        return replace(self, detections=detections, close_ups=close_ups)
 
 
 def detect(
     frames: Table, settings: Settings, models: Models, work: Work, progress: Progress = SILENT
 ) -> Detected:
+    """Faint sightings of signs are among the results."""
     if not len(frames):
         raise UserError("The frames table is empty. Sample frames first, or select some.")
     frames.require("frame_id", "source")
@@ -72,7 +83,7 @@ def detect(
     problems = work.compute(_detect_in, batches, total, progress.part(0.03, 1))
     for problem in problems:
         progress.warn(problem)
-    parts, done = [], 0
+    parts, close_ups, done = [], [], 0
     for drive, mount, own in zip(drives, mounts, keys, strict=True):
         for row, key in enumerate(own):
             result = work.get(key)
@@ -81,26 +92,20 @@ def detect(
                 shared = {"frame_id": drive["frame_id"][row]}
                 shared["mount"] = to_text(frame_mount(mount, drive, row))
                 parts += [{n: v for n, v in f.items() if n != "close_up"} | shared for f in found]
+                close_ups += [(key, place) for place in range(len(found))]
     if not done:
         raise UserError("No frame could be read. " + " ".join(problems[:3]))
     detections = Table.from_rows(DETECTIONS, parts)
-    detections = detections.take(np.argsort(detections["frame_id"], kind="stable"))
+    order = np.argsort(detections["frame_id"], kind="stable")
+    detections = detections.take(order)
     detections["det_id"][:] = np.arange(1, len(detections) + 1)
-    signs = int((detections["kind"] == SIGN).sum())
-    progress.info(
-        f"{signs} sightings of signs and {len(detections) - signs} of markings in {done} frames."
-    )
-    ids = np.concatenate([drive["frame_id"] for drive in drives]).tolist()
-    return Detected(
-        detections,
-        dict(zip(ids, (key for own in keys for key in own), strict=True)),
-        {drive["drive"][0]: mount for drive, mount in zip(drives, mounts, strict=True)},
-    )
+    mounts_by_drive = {d["drive"][0]: mount for d, mount in zip(drives, mounts, strict=True)}
+    return Detected(detections, [close_ups[row] for row in order], mounts_by_drive, done)
 
 
-def stored_close_up(work: Work, key: str, index: int) -> tuple[str, bytes]:
-    """Of a frame's detections, in their order in the table."""
-    outline, jpeg = json.loads(work.get(key) or b"[]")[index]["close_up"]
+def stored_close_up(work: Work, key: CloseUpKey) -> tuple[str, bytes]:
+    of_frame, place = key
+    outline, jpeg = json.loads(work.get(of_frame) or b"[]")[place]["close_up"]
     return outline, base64.b64decode(jpeg)
 
 

@@ -10,10 +10,10 @@ import shapely
 
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera
-from ..classes import MARKING, MARKING_CLASSES
+from ..classes import MARKING
 from ..locations import MARKING_CROP_MODEL, MARKING_MODEL
 from .boxes import corners, keep_best
-from .crops import NOT_A_MARKING, MarkingClassifier
+from .crops import CropClassifier, agreed_class, marking_box
 from .top_down import TopDownView
 from .yolo import TOP_DOWN, Sighting, YoloModel
 
@@ -28,7 +28,7 @@ class MarkingFinder:
     ) -> None:
         self.model = YoloModel(segmenter or MARKING_MODEL, MARKING)
         confirmed = self.model.network.metadata.get("confirm") == "crops"
-        self._classifier = MarkingClassifier(classifier) if confirmed else None
+        self._classifier = CropClassifier(classifier) if confirmed else None
         self.threshold = THRESHOLD if confirmed else _PLAIN_THRESHOLD
 
     def __call__(
@@ -62,11 +62,12 @@ class MarkingFinder:
             return _outlined(self.model.find(view, threshold))
         sightings = self.model.find(view, _PROPOSAL_THRESHOLD)
         for sighting in sightings:
-            chances = self._classifier(view, sighting.box)
-            votes = chances[:NOT_A_MARKING].copy()
-            votes[MARKING_CLASSES.index(sighting.asset_class)] *= 1 + 3 * sighting.score
-            sighting.asset_class = MARKING_CLASSES[votes.argmax()]
-            sighting.score = float(sighting.score**0.35 * (1 - chances[NOT_A_MARKING]))
+            if sighting.asset_class not in self._classifier.classes:  # a user's own
+                sighting.score = min(sighting.score * THRESHOLD / _PLAIN_THRESHOLD, 1)
+                continue
+            opinion = self._classifier(view, marking_box(sighting.box))
+            sighting.asset_class, _ = agreed_class(opinion, sighting.asset_class, sighting.score)
+            sighting.score = float(sighting.score**0.35 * opinion.is_asset)
         return _outlined([sighting for sighting in sightings if sighting.score >= threshold])
 
 

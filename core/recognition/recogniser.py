@@ -39,7 +39,7 @@ class Models:
     @property
     def key(self) -> str:
         own = (self.signs or SIGN_MODEL, self.markings or MARKING_MODEL, self.types or CROP_MODEL)
-        files = [content_key(path) for path in (*own, MARKING_CROP_MODEL)]
+        files = [content_key(path) for path in (*own, CROP_MODEL, MARKING_CROP_MODEL)]
         return key_for(files, self.catalogue.country, self.catalogue.additions, device_name())
 
     def load(self) -> Recogniser:
@@ -57,13 +57,15 @@ _loaded: dict[str, Recogniser] = {}
 
 class Recogniser:
     def __init__(self, models: Models) -> None:
-        self.signs = SignFinder(models.signs, models.types or CROP_MODEL, models.catalogue)
+        self.signs = SignFinder(models.signs, models.types, models.catalogue)
         self.markings = MarkingFinder(models.markings)
 
     def __call__(
         self, picture: np.ndarray, camera: Camera, aim_known: bool
     ) -> Iterator[tuple[str, Sighting]]:
-        yield from ((SIGN, s) for s in self.find_signs(picture, camera, aim_known))
+        yield from (
+            (SIGN, s) for s in self.find_signs(picture, camera, aim_known, self.signs.faint)
+        )
         yield from ((MARKING, s) for s in self.markings(picture, camera))
 
     def find_signs(

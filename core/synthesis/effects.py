@@ -68,6 +68,10 @@ def degrade(rng: Rng, picture: np.ndarray) -> np.ndarray:
         amount = rng.uniform(0.3, 1.3)
         soft = cv2.GaussianBlur(picture, (0, 0), 1.2)
         picture = cv2.addWeighted(picture, 1 + amount, soft, -amount, 0)
+    elif roll < 0.64:  # the softness of cheap video, which has fewer real pixels than it stores
+        shrink = rng.uniform(0.5, 0.8)
+        small = cv2.resize(picture, None, fx=shrink, fy=shrink, interpolation=cv2.INTER_AREA)
+        picture = cv2.resize(small, picture.shape[1::-1], interpolation=cv2.INTER_CUBIC)
     if rng.random() < 0.5:
         picture = add_noise(rng, picture, rng.uniform(1, 7))
     if rng.random() < 0.5:

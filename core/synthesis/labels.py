@@ -38,12 +38,17 @@ class Photo:
     # Classes of which every instance is labelled. Others may be in view without a label.
     complete: frozenset[str] = frozenset()
     horizon: float | None = None  # as a share of the height, where it is roughly known
+    is_close_up: bool = False  # it shows too little of a street to paste other things on
 
     def read(self) -> np.ndarray:
         """The picture, shared between callers: copy it before drawing on it."""
         return _cached_photo(self.path)
 
 
-@lru_cache(maxsize=600)
-def _cached_photo(path: Path) -> np.ndarray:
-    return read_photo(path)
+def keep_photos_in_memory(count: int) -> None:
+    """Decoding a picture takes longer than making a tile from it."""
+    global _cached_photo
+    _cached_photo = lru_cache(maxsize=count)(read_photo)
+
+
+_cached_photo = lru_cache(maxsize=600)(read_photo)

@@ -7,15 +7,17 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ..classes import MARKING_CLASSES
+from ..classes import MARKING_CLASSES, NO_ASSET
 from ..recognition.boxes import overlap_shares
-from ..recognition.crops import NOT_A_MARKING, cut_crop, marking_box
+from ..recognition.crops import cut_crop, marking_box
 from ..recognition.yolo import YoloModel
 from . import effects
 from .crop_scenes import Example
 from .effects import Rng, pick
 from .labels import Photo
 
+MARKING_OUTPUTS = (*MARKING_CLASSES, NO_ASSET)
+NOT_A_MARKING = MARKING_OUTPUTS.index(NO_ASSET)
 _SEARCHED_FOR_MISTAKES = 5000
 _MIRRORED = {
     name: name.replace("left", "?").replace("right", "left").replace("?", "right")

@@ -1,244 +1,210 @@
-"""Training pictures for the sign models: real signs at many scales, and pasted faces."""
+"""Training tiles for the sign detector: real signs at many scales, and pasted faces."""
 
 from __future__ import annotations
 
-from collections import Counter, defaultdict
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import Generic, TypeVar
 
 import cv2
 import numpy as np
 
-from ..recognition.boxes import overlap_shares
+from ..classes import NO_ASSET
+from ..recognition.boxes import areas, as_boxes, longer_sides, overlap_shares
 from ..video.photos import resize
 from . import effects
 from .effects import Rng, log_uniform, pick
+from .face_picker import FacePicker
 from .labels import IGNORE, Label, Photo
-from .sign_faces import Face, draw_back, draw_lookalike
-from .worded_faces import draw_advert
+from .pasting import paste_assembly
+from .sign_faces import Face
 
-TILE_PX = 320
-_SMALLEST_PX = 9
+TILE_PX = 256
+_SMALLEST_PX = 10
+_SIZE_RANGES_PX = [(12, 32), (16, 64), (16, 64), (24, 100), (24, 100), (60, 210)]
+_LEAST_VISIBLE_SHARE = 0.5
+_MOST_ENLARGED = 2.5
+_NIGHT_LEVEL = 50  # the mean brightness of a tile, out of 255
+_PADDING_GREY = 114  # as round real input
+_CUT_OFF = "cut off"  # ignored like a doubtful region, but never wiped
+_DOUBTS = (IGNORE, _CUT_OFF)
+T = TypeVar("T")
+Scene = tuple[np.ndarray, list[Label]]
 
 
-class FacePicker:
-    """Draws faces so that rare classes are seen often and varied classes in their variety."""
+class BalancedPicker(Generic[T]):
+    """Picks from a small group more often than its size says, though less than from a large one."""
 
-    def __init__(self, faces: Sequence[Face]) -> None:
-        self._faces = faces
-        groups: dict[str, list[Face]] = defaultdict(list)
-        for face in faces:
-            groups[face.asset_class].append(face)
-        self._groups = list(groups.values())
-        weights = np.array([len(group) ** 0.3 for group in self._groups])
-        self._weights = weights / weights.sum()
-        rng = np.random.default_rng(0)
-        self._lookalikes = [draw(rng) for draw in (draw_lookalike, draw_advert) for _ in range(300)]
+    def __init__(self, items: Sequence[T], groups: Sequence[object], power: float = 0.45) -> None:
+        counts = Counter(groups)
+        self.items = items
+        self._cumulative = np.cumsum([counts[group] ** -power for group in groups])
 
-    def sign(self, rng: Rng) -> Face:
-        return pick(rng, self._groups[rng.choice(len(self._groups), p=self._weights)])
-
-    def distractor(self, rng: Rng) -> Face:
-        if rng.random() < 0.35:
-            return draw_back(rng, pick(rng, self._faces))
-        return pick(rng, self._lookalikes)
+    def __call__(self, rng: Rng) -> T:
+        return self.items[np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])]
 
 
 class SignScenes:
     """Makes square tiles with their boxes."""
 
     def __init__(self, photos: Sequence[Photo], faces: Sequence[Face]) -> None:
-        self._photos = photos
-        self._real = [
-            (p, label) for p in photos for label in p.labels if label.asset_class != IGNORE
-        ]
-        classes = [label.asset_class for _, label in self._real]
-        counts = Counter(classes)
-        self._cumulative = np.cumsum([counts[name] ** -0.4 for name in classes])
+        labelled = [(photo, label) for photo in photos for label in photo.labels]
+        signs = [pair for pair in labelled if pair[1].asset_class not in (IGNORE, NO_ASSET)]
+        mistakes = [pair for pair in labelled if pair[1].asset_class == NO_ASSET]
+        self._signs = BalancedPicker(signs, [(p.path.parent, s.asset_class) for p, s in signs])
+        self._mistakes = BalancedPicker(mistakes, [photo.path.parent for photo, _ in mistakes])
+        streets = [photo for photo in photos if not photo.is_close_up]
+        self._streets = BalancedPicker(streets, [photo.path.parent for photo in streets])
         self._faces = FacePicker(faces)
 
-    def __call__(self, rng: Rng) -> tuple[np.ndarray, list[Label]]:
-        if self._real and rng.random() < 0.55:
-            draw = np.searchsorted(self._cumulative, rng.random() * self._cumulative[-1])
-            photo, label = self._real[draw]
-            box = label.box
-            size_px = max(box[2:] - box[:2])
-            scale = min(_random_size(rng) / size_px, 2.5)
-            slack = max(TILE_PX / scale - size_px, 0) * 0.45
-            centre = (box[:2] + box[2:]) / 2 + rng.uniform(-slack, slack, 2)
-            tile, labels = _window(rng, photo, scale, centre)
-        else:
-            tile, labels = _window(rng, pick(rng, self._photos), log_uniform(rng, 0.5, 2))
-        if min(tile.shape[:2]) < TILE_PX:
-            tile, labels = self._inset(rng, tile, labels)
-        if rng.random() < 0.3:
-            tile = cv2.flip(tile, 1)
-            labels = [label.moved((TILE_PX, 0), np.array([-1, 1])) for label in labels]
-        labels = _visible(labels, tile)
-        for _ in range(rng.integers(4)):
-            self._paste_post(rng, tile, labels)
+    def __call__(self, rng: Rng) -> Scene:
+        """For a dataset, which has no way to say "ignore": doubtful regions are wiped."""
+        tile, labels = self._scene(rng)
+        for label in labels:
+            if label.asset_class == IGNORE:
+                _wipe(tile, label.box)
+        return tile, [label for label in labels if label.asset_class not in _DOUBTS]
+
+    def with_doubts(self, rng: Rng) -> tuple[np.ndarray, list[Label], np.ndarray]:
+        """Also gives the boxes from which nothing may be learnt."""
+        tile, labels = self._scene(rng)
+        doubts = as_boxes(label for label in labels if label.asset_class in _DOUBTS)
+        return tile, [label for label in labels if label.asset_class not in _DOUBTS], doubts
+
+    def _scene(self, rng: Rng) -> Scene:
+        tile, labels = np.empty((TILE_PX, TILE_PX, 3), np.uint8), []
+        for x0, y0, x1, y1 in _cells(rng):
+            tile[y0:y1, x0:x1], in_cell = self._cell(rng, np.array([x1 - x0, y1 - y0]))
+            labels += [label.moved((x0, y0)) for label in in_cell]
+        for _ in range(pick(rng, [0, 1, 2, 3, 4])):
+            self._paste(rng, tile, labels)
         return effects.degrade(rng, effects.relight(rng, tile, 0.9)), labels
 
-    def _inset(
-        self, rng: Rng, window: np.ndarray, labels: list[Label]
-    ) -> tuple[np.ndarray, list[Label]]:
-        """Set a small window on another photograph, or on the grey that pads real input."""
-        x, y = rng.integers(TILE_PX - np.array(window.shape[1::-1]) + 1)
-        place = np.array([[x, y, x + window.shape[1], y + window.shape[0]]])
-        tile, behind = _window(rng, pick(rng, self._photos), log_uniform(rng, 0.8, 1.6))
-        if min(tile.shape[:2]) < TILE_PX or rng.random() < 0.15:
-            tile, behind = np.full((TILE_PX, TILE_PX, 3), 114, np.uint8), []
-        behind = [
-            replace(b, asset_class=IGNORE) if overlap_shares(b.box[None], place).any() else b
-            for b in behind
-        ]
-        behind = _visible(behind, tile)
-        labels = [label.moved((x, y)) for label in _visible(labels, window)]
-        tile[y : y + window.shape[0], x : x + window.shape[1]] = window
-        return tile, behind + labels
+    def _cell(self, rng: Rng, size_px: np.ndarray) -> Scene:
+        roll = rng.random()
+        if self._signs.items and roll < 0.55:
+            photo, label = self._signs(rng)
+            wanted_px = min(_random_size(rng), 0.85 * size_px.min())
+            scale = min(wanted_px / longer_sides(label.box), _MOST_ENLARGED)
+            window, labels = _window(rng, photo, size_px, scale, label.box)
+        elif self._mistakes.items and roll < 0.82:
+            photo, label = self._mistakes(rng)
+            scale = min(log_uniform(rng, 0.6, 1.7), 0.85 * size_px.min() / longer_sides(label.box))
+            window, labels = _window(rng, photo, size_px, scale, label.box)
+        else:
+            window, labels = _window(rng, self._streets(rng), size_px, log_uniform(rng, 0.4, 1.8))
+        if (window.shape[1::-1] < size_px).any():
+            return self._inset(rng, size_px, window, labels)
+        return window, labels
 
-    def _paste_post(self, rng: Rng, tile: np.ndarray, labels: list[Label]) -> None:
-        """One to three faces above each other, clear of the signs that are already there."""
-        size_px = _random_size(rng)
-        x, y = rng.uniform(0.25 * size_px, TILE_PX - 0.25 * size_px, 2)
-        panels = pick(rng, [1, 1, 1, 2, 2, 3])
-        room = np.array([x - size_px / 2, y - size_px / 2, x + size_px / 2, y + size_px * panels])
-        taken = np.array([label.box for label in labels]).reshape(-1, 4)
-        if overlap_shares(room[None], taken).max(initial=0) > 0.03:
+    def _inset(
+        self, rng: Rng, size_px: np.ndarray, window: np.ndarray, labels: list[Label]
+    ) -> Scene:
+        """Set a small window on another photograph, or on the grey that pads real input."""
+        cell, behind = _window(rng, self._streets(rng), size_px, log_uniform(rng, 0.8, 1.6))
+        if (cell.shape[1::-1] < size_px).any() or rng.random() < 0.1:
+            cell, behind = np.full((*size_px[::-1], 3), _PADDING_GREY, np.uint8), []
+        x, y = rng.integers(size_px - window.shape[1::-1] + 1)
+        place = np.array([[x, y, x + window.shape[1], y + window.shape[0]]])
+        cell[y : y + window.shape[0], x : x + window.shape[1]] = window
+        return cell, _covered(behind, place) + [label.moved((x, y)) for label in labels]
+
+    def _paste(self, rng: Rng, tile: np.ndarray, labels: list[Label]) -> None:
+        """An assembly, clear of the signs that are already there."""
+        size_px, centre = _random_size(rng), rng.uniform(0, TILE_PX, 2)
+        room = np.r_[centre - size_px / 2, centre + (size_px / 2, 2 * size_px)]
+        if overlap_shares(room[None], as_boxes(labels)).any():
             return
-        look = random_look(rng, tile)
-        draw_post(rng, tile, x, y, size_px)
-        y -= size_px / 2
-        for _ in range(panels):
-            face = self._faces.distractor(rng) if rng.random() < 0.15 else self._faces.sign(rng)
-            height_px = size_px * min(1, face.picture.shape[0] / face.picture.shape[1])
-            box = paste_face(rng, tile, face, (x, y + height_px / 2), size_px, look)
-            y += height_px * rng.uniform(1, 1.15)
-            if face.asset_class:
-                labels += _visible([Label(face.asset_class, box.reshape(2, 2))], tile)
+        at_night = np.mean(cv2.mean(tile)[:3]) < _NIGHT_LEVEL
+        # Things that are no signs are pasted too, or the pasting itself would mean "sign".
+        roll = rng.random()
+        if roll < 0.08:
+            faces = [self._scrap(rng)]
+        elif roll < 0.14:
+            faces = [self._faces.distractor(rng)]
+        else:
+            faces = self._faces.assembly(rng, self._faces.sign(rng, at_night), at_night)
+        boxes = paste_assembly(rng, tile, faces, centre, size_px)
+        pasted = [
+            Label(face.asset_class, box.reshape(2, 2))
+            for face, box in zip(faces, boxes, strict=True)
+            if face.asset_class
+        ]
+        labels[:] = _covered(labels, boxes) + _visible(pasted, tile)
+
+    def _scrap(self, rng: Rng) -> Face:
+        """A rectangle cut from a street."""
+        size_px = rng.integers(24, 100, 2)
+        window, labels = _window(rng, self._streets(rng), size_px, log_uniform(rng, 0.4, 1))
+        if labels:
+            return self._faces.distractor(rng)
+        return Face("", cv2.cvtColor(window, cv2.COLOR_BGR2BGRA))
+
+
+def _cells(rng: Rng) -> list[tuple[int, int, int, int]]:
+    """One, two or four. Small cells bring more real signs into each tile."""
+    x, y = (int(side) for side in rng.uniform(0.35, 0.65, 2) * TILE_PX)
+    whole = TILE_PX
+    halves = [(0, 0, whole, y), (0, y, whole, whole)]
+    quarters = [(0, 0, x, y), (x, 0, whole, y), (0, y, x, whole), (x, y, whole, whole)]
+    return pick(rng, [[(0, 0, whole, whole)]] * 2 + [halves, quarters, quarters])
 
 
 def _random_size(rng: Rng) -> float:
-    return log_uniform(rng, *pick(rng, [(11, 32), (14, 64), (20, 100), (20, 100), (60, 300)]))
+    return log_uniform(rng, *pick(rng, _SIZE_RANGES_PX))
 
 
 def _window(
-    rng: Rng, photo: Photo, scale: float, centre: np.ndarray | None = None
-) -> tuple[np.ndarray, list[Label]]:
+    rng: Rng, photo: Photo, size_px: np.ndarray, scale: float, around: np.ndarray | None = None
+) -> Scene:
+    """A part of the photo that shows the box `around`. It is smaller if the photo is."""
     picture = photo.read()
-    size = np.array(picture.shape[1::-1])
-    squeeze = pick(rng, [1, rng.uniform(0.7, 1.2)])
-    span = np.minimum(np.ceil((TILE_PX + 2) / scale / np.array([squeeze, 1])).astype(int), size)
-    centre = rng.uniform(0, size) if centre is None else centre
-    x, y = corner = np.clip(centre - span / 2, 0, size - span).astype(int)
-    window = resize(picture[y : y + span[1], x : x + span[0]], scale)
-    window = cv2.resize(window, (max(round(window.shape[1] * squeeze), 1), len(window)))
-    scales = window.shape[1::-1] / span
-    labels = [label.moved(-corner * scales, scales) for label in photo.labels]
-    return window[:TILE_PX, :TILE_PX].copy(), labels
+    whole_px = np.array(picture.shape[1::-1])
+    scales = scale * np.array([pick(rng, [1, rng.uniform(0.7, 1.25)]), 1])
+    span = np.minimum(np.ceil(size_px / scales).astype(int), whole_px)
+    if around is None:  # mostly above the road
+        centre = whole_px * (rng.random(), rng.beta(2, 2.6))
+    else:
+        slack = np.maximum(span - (around[2:] - around[:2]), 0) * 0.48
+        centre = (around[:2] + around[2:]) / 2 + rng.uniform(-slack, slack)
+    x, y = corner = np.clip(centre - span / 2, 0, whole_px - span).astype(int)
+    shown_px = np.clip(np.round(span * scales).astype(int), 1, size_px)
+    shown_px = np.where(span < whole_px, size_px, shown_px)
+    part = resize(picture[y : y + span[1], x : x + span[0]], min(1, 1.5 * scale))
+    window = cv2.resize(part, tuple(shown_px))
+    scales = shown_px / span
+    labels = [s.moved(-corner * scales, scales) for s in photo.labels if s.asset_class != NO_ASSET]
+    if rng.random() < 0.3:
+        window = cv2.flip(window, 1)
+        labels = [label.moved((shown_px[0], 0), np.array([-1, 1])) for label in labels]
+    return window, _visible(labels, window)
 
 
-def _visible(labels: list[Label], tile: np.ndarray) -> list[Label]:
-    """The labels worth learning. Doubtful regions are wiped, so they are not learnt either."""
-    kept, doubtful = [], []
-    for label in labels:
-        box = label.box
-        inside = np.clip(box, 0, np.tile(tile.shape[1::-1], 2))
-        share = np.prod(inside[2:] - inside[:2]) / max(np.prod(box[2:] - box[:2]), 1)
-        if label.asset_class == IGNORE:
-            doubtful.append(inside)
-        elif share > 0.45 and max(inside[2:] - inside[:2]) >= _SMALLEST_PX:
-            kept.append(replace(label, points=inside.reshape(2, 2)))
-    for box in doubtful:
-        x0, y0, x1, y1 = box.round().astype(int)
-        if x1 > x0 and y1 > y0:
-            around = tile[max(y0 - 6, 0) : y1 + 6, max(x0 - 6, 0) : x1 + 6]
-            tile[y0:y1, x0:x1] = np.median(around[[0, -1]], axis=(0, 1))
+def _visible(labels: list[Label], picture: np.ndarray) -> list[Label]:
+    """Cut to the picture. What is too small or mostly outside becomes a region to ignore."""
+    boxes = as_boxes(labels)
+    insides = np.clip(boxes, 0, np.tile(picture.shape[1::-1], 2))
+    shares = areas(insides) / np.maximum(areas(boxes), 1)
+    kept = []
+    for index in np.flatnonzero(shares):
+        label = replace(labels[index], points=insides[index].reshape(2, 2))
+        is_poor = shares[index] < _LEAST_VISIBLE_SHARE or longer_sides(label.box) < _SMALLEST_PX
+        if is_poor and label.asset_class != IGNORE:
+            label = Label(_CUT_OFF, label.points)
+        kept.append(label)
     return kept
 
 
-def random_look(rng: Rng, scene: np.ndarray) -> np.ndarray:
-    """A colour matrix (4 x 4, on premultiplied BGRA) for signs in this scene's light."""
-    u = rng.uniform
-    ambient = np.array(cv2.mean(scene)[:3]) + 10
-    backlit = rng.random() < 0.15
-    light = u(0.15, 0.45) if backlit else np.clip(ambient.mean() / 135, 0.45, 1) * u(0.55, 1.25)
-    tint = (ambient / ambient.mean()) ** u(0, 0.6) * np.exp(rng.normal(0, 0.05, 3))
-    saturation, fade = u(0.55, 1.15), u(0, 0.3) * rng.random()
-    mix = np.eye(3) * saturation + (1 - saturation) / 3 + rng.normal(0, 0.035, (3, 3))
-    look = np.eye(4)
-    look[:3, :3] = mix * (1 - fade) * (tint * light)[:, None]
-    look[:3, 3] = fade * tint * max(light, 0.5) * 0.8
-    return look
+def _covered(labels: list[Label], covers: np.ndarray) -> list[Label]:
+    hidden = overlap_shares(as_boxes(labels), covers).max(axis=1, initial=0) > 0.2
+    return [
+        Label(_CUT_OFF, label.points) if is_hidden else label
+        for label, is_hidden in zip(labels, hidden, strict=True)
+    ]
 
 
-def draw_post(rng: Rng, scene: np.ndarray, x: float, y: float, size_px: float) -> None:
-    if rng.random() < 0.8:
-        foot = (int(x + rng.normal(0, 0.08) * size_px), int(y + size_px * rng.uniform(2, 6)))
-        thickness = max(1, round(size_px * rng.uniform(0.06, 0.13)))
-        cv2.line(scene, (int(x), int(y)), foot, [rng.uniform(25, 175)] * 3, thickness, cv2.LINE_AA)
-
-
-def paste_face(
-    rng: Rng,
-    scene: np.ndarray,
-    face: Face,
-    centre_px: tuple[float, float],
-    size_px: float,
-    look: np.ndarray,
-) -> np.ndarray:
-    """Draw a face into the scene, in perspective, and return its box."""
-    u = rng.uniform
-    picture = resize(face.picture, min(1, 1.4 * size_px / max(face.picture.shape[:2])))
-    picture = _weathered(rng, _national_variant(rng, picture, face.asset_class), look)
-    height, width = picture.shape[:2]
-    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]], np.float32)
-    squeeze = pick(rng, [u(0.9, 1.05), u(0.8, 1), u(0.8, 1), u(0.45, 0.85)])
-    turn, shear = rng.normal(0, 0.055), rng.normal(0, 0.03 + (1 - min(squeeze, 1)) * 0.3)
-    pose = np.array([[squeeze, -turn], [turn + shear, 1]]) * size_px / max(width, height)
-    quad = (corners - (width / 2, height / 2)) @ pose.T + rng.normal(0, size_px / 80, (4, 2))
-    side = int(size_px * 1.5) + 6
-    left, top = (np.array(centre_px) - side / 2).astype(int)
-    quad = (quad + centre_px - (left, top)).astype(np.float32)
-    patch = cv2.warpPerspective(picture, cv2.getPerspectiveTransform(corners, quad), (side, side))
-    x, y, w, h = cv2.boundingRect((patch[..., 3] > 110).astype(np.uint8))
-    patch = cv2.GaussianBlur(patch, (0, 0), u(0.3, 0.8 + min(size_px, 100) / 120))
-
-    target = scene[max(top, 0) : max(top + side, 0), max(left, 0) : max(left + side, 0)]
-    patch = patch[max(-top, 0) :, max(-left, 0) :][: target.shape[0], : target.shape[1]]
-    if target.size:
-        cover = patch.astype(np.float32)
-        if rng.random() < 0.12:  # leaves or a pole in front
-            leaves = effects.blotches(rng, len(patch), patch.shape[1], max(size_px / u(2, 8), 2))
-            cover *= np.clip((u(0.9, 1.5) - leaves) * 5, 0, 1)[..., None]
-        target[:] = np.clip(target * (1 - cover[..., 3:] / 255) + cover[..., :3], 0, 255)
-    return np.array([left + x, top + y, left + x + w, top + y + h], float)
-
-
-def _national_variant(rng: Rng, picture: np.ndarray, asset_class: str) -> np.ndarray:
-    """Several countries use a yellow ground, and many a white rim, which templates leave out."""
-    if asset_class in ("danger", "prohibition", "give_way") and rng.random() < 0.15:
-        picture = picture.copy()
-        white = picture[..., :3].min(axis=-1)
-        picture[..., 0] -= (white * rng.uniform(0.75, 1)).astype(np.uint8)
-        picture[..., 1] -= (white * rng.uniform(0.1, 0.35)).astype(np.uint8)
-    if asset_class != "traffic_light" and len(picture) > 28 and rng.random() < 0.35:
-        rim = max(1, round(len(picture) * rng.uniform(0.01, 0.04)))
-        picture = np.pad(picture, ((rim, rim), (rim, rim), (0, 0)))
-        disc = cv2.getStructuringElement(cv2.MORPH_ELLIPSE, (2 * rim + 1,) * 2)
-        added = cv2.dilate(picture[..., 3], disc) - picture[..., 3]
-        picture = cv2.add(picture, cv2.merge([added] * 4))
-    return picture
-
-
-def _weathered(rng: Rng, picture: np.ndarray, look: np.ndarray) -> np.ndarray:
-    height, width = picture.shape[:2]
-    light = 1 + effects.blotches(rng, height, width, height / rng.uniform(0.7, 4)) * 0.07
-    if rng.random() < 0.15:
-        light *= effects.shadow(rng, height, width, max(height / 2, 4))
-    factors = cv2.merge([light, light, light, np.ones_like(light)])
-    picture = cv2.multiply(cv2.transform(picture, look), factors, dtype=cv2.CV_8U)
-    if height > 30 and rng.random() < 0.1:  # a sticker
-        x, y = int(width * rng.uniform(0.3, 0.6)), int(height * rng.uniform(0.3, 0.75))
-        picture[y : y + height // 9, x : x + width // 6, :3] = rng.uniform(20, 220, 3)
-    return picture
+def _wipe(tile: np.ndarray, box: np.ndarray) -> None:
+    x0, y0, x1, y1 = box.round().astype(int)
+    around = tile[max(y0 - 6, 0) : y1 + 6, max(x0 - 6, 0) : x1 + 6]
+    tile[y0:y1, x0:x1] = np.median(around[[0, -1]], axis=(0, 1))

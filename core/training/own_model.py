@@ -9,12 +9,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+import cv2
 import numpy as np
 import yaml
 
-from ..classes import CLASSES, SIGN
 from ..errors import UserError
-from ..locations import MARKING_MODEL, SIGN_MODEL, cache_folder
+from ..locations import cache_folder
 from ..progress import Progress
 from ..recognition.top_down import ROWS
 from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN, WHOLE_FRAME
@@ -23,9 +23,9 @@ from ..synthesis.sign_scenes import TILE_PX
 from ..video.photos import read_photo
 from .datasets import Dataset
 from .onnx_files import export_weights, open_weights, untrained
+from .shipped import shipped_as_trainable
 from .synthesize import synthesize
-from .torch_setup import restore_normalisations, ultralytics
-from .train import ARCHITECTURES, Schedule, fit
+from .train import Schedule, fit
 
 SHIPPED = "shipped"
 _USUAL_PX = {WHOLE_FRAME: 640, FULL_RESOLUTION: TILE_PX, TOP_DOWN: ROWS}
@@ -64,10 +64,8 @@ def train_model(
         schedule, picture_px=schedule.picture_px or _USUAL_PX[view], augment=view == WHOLE_FRAME
     )
     if start == SHIPPED:
-        model, schedule = (
-            shipped_as_trainable(kind, photos, run),
-            replace(schedule, learning_rate=0.0003),
-        )
+        model = _shipped(kind, dataset, photos, run)
+        schedule = replace(schedule, learning_rate=0.0003)
     else:
         model = open_weights(start) if isinstance(start, Path) else untrained(start)
     if model.task == "segment" and any(len(label.points) < 3 for p in photos for label in p.labels):
@@ -81,9 +79,11 @@ def train_model(
     (run / "data.yaml").write_text(
         yaml.safe_dump({**data, "names": dataset.names}), encoding="utf-8"
     )
+    # A model that descends from ours keeps the classifier as its second stage.
+    inherited = getattr(model.model, "road_asset_metadata", {})
     final = fit(model, run / "data.yaml", run / "run", schedule, progress.part(0.05, 0.97))
     classes = {name: dataset.classes[number] for number, name in dataset.names.items()}
-    metadata = {"kind": kind, "view": view, "classes": json.dumps(classes)}
+    metadata = inherited | {"kind": kind, "view": view, "classes": json.dumps(classes)}
     export_weights(final, output, metadata)
     if weights:
         described = open_weights(final)
@@ -107,33 +107,10 @@ def _run_name(
     return digest.hexdigest()[:16]
 
 
-def shipped_as_trainable(kind: str, photos: list[Photo], run: Path) -> Any:
-    """Our model, rebuilt from its ONNX file."""
-    library = ultralytics()
-    import cv2
-    import onnx
-    import torch
-
-    exported = onnx.load(SIGN_MODEL if kind == SIGN else MARKING_MODEL)
-    tensors = {
-        t.name.removesuffix(".fp16"): onnx.numpy_helper.to_array(t)
-        for t in exported.graph.initializer
-    }
-    model = library.YOLO(str(ARCHITECTURES / f"road{kind}s.yaml"))
-    network = model.model.eval().requires_grad_(False)
-    network.names = dict(enumerate(CLASSES[kind]))
-    for name, parameter in network.named_parameters():
-        if name in tensors:
-            parameter.copy_(torch.from_numpy(tensors[name].astype(np.float32)))
-
-    biases = {
-        module: tensors[name.removesuffix("bn") + "conv.bias"]
-        for name, module in network.named_modules()
-        if isinstance(module, torch.nn.BatchNorm2d)
-    }
-    pictures = np.array(
-        [cv2.resize(read_photo(photo.path), (TILE_PX, TILE_PX)) for photo in photos[:32]]
-    )
-    restore_normalisations(network, biases, pictures)
-    model.save(run / "start.pt")
+def _shipped(kind: str, dataset: Dataset, photos: list[Photo], run: Path) -> Any:
+    samples = [cv2.resize(read_photo(photo.path), (TILE_PX, TILE_PX)) for photo in photos[:32]]
+    classes = [dataset.classes[number] for number in sorted(dataset.names)]
+    model = shipped_as_trainable(kind, np.array(samples), classes)
+    model.model.road_asset_metadata = {"confirm": "crops"}
+    model.save(run / "start.pt")  # Ultralytics trains on only from a model that came from a file
     return open_weights(run / "start.pt")

@@ -9,12 +9,11 @@ from pathlib import Path
 
 import numpy as np
 
-from ..classes import SIGN_CLASSES
+from ..classes import ANY_SIGN, OTHER, SIGN_CLASSES
 from ..errors import UserError
 from ..locations import CROP_MODEL
 from ..progress import Progress
-from ..recognition.crops import NOT_A_SIGN
-from ..synthesis.crop_scenes import CropScenes, Example, answer_for
+from ..synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
 from ..synthesis.labels import IGNORE, Photo
 from ..synthesis.sign_faces import Face
 from .datasets import Dataset
@@ -44,7 +43,7 @@ def train_types(
     photos = dataset.photos("train", {name: name for name in types})
     rng = np.random.default_rng(0)
     scenes = CropScenes(real_examples(photos, types), faces, photos, rng)
-    network = CropNetwork(NOT_A_SIGN + 1, list(types), CROP_MODEL)
+    network = CropNetwork(SIGN_OUTPUTS, list(types), CROP_MODEL)
     network.take_over(CROP_MODEL, scenes)
     schedule = Schedule(minutes=minutes, batch=64, learning_rate=0.0005)
     fit_crops(network, scenes, output.with_suffix(".pt"), schedule, progress)
@@ -64,7 +63,7 @@ def real_examples(photos: Sequence[Photo], types: dict[str, list[str]]) -> list[
     for photo in photos:
         for sign in photo.labels:
             name = types.get(sign.asset_class, [sign.asset_class])[0]
-            name = name if name in (*SIGN_CLASSES, IGNORE) else "other"
+            name = name if name in (*SIGN_OUTPUTS, ANY_SIGN, IGNORE) else OTHER
             if name != IGNORE and max(sign.box[2:] - sign.box[:2]) >= _SMALLEST_PX:
                 examples.append(
                     Example.cut(photo.read(), sign.box, answer_for(name), sign.sign_type)

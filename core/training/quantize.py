@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import re
-from collections.abc import Sequence
+from collections.abc import Iterable
 from pathlib import Path
 from types import SimpleNamespace
 
@@ -11,10 +11,9 @@ import numpy as np
 
 from ..files import scratch_folder
 from ..recognition.runtime import int8_twin
-from ..video.photos import read_photo
 
 
-def quantize(model_path: Path, pictures: Sequence[Path]) -> None:
+def quantize(model_path: Path, pictures: Iterable[np.ndarray]) -> None:
     """The pictures are like those that the model is given, and all of one size."""
     import onnx
     from onnx import numpy_helper
@@ -30,11 +29,8 @@ def quantize(model_path: Path, pictures: Sequence[Path]) -> None:
     # The layers that give boxes and scores lose the most, and save the least.
     final = [node.name for node in graph.node if re.search(r"cv\d\.\d\.2/Conv|/dfl/", node.name)]
     batches = (
-        {
-            graph.input[0].name: read_photo(path)[None, ..., ::-1].transpose(0, 3, 1, 2)
-            / np.float32(255)
-        }
-        for path in pictures
+        {graph.input[0].name: picture[None, ..., ::-1].transpose(0, 3, 1, 2) / np.float32(255)}
+        for picture in pictures
     )
     with scratch_folder() as scratch:
         onnx.save(model, plain := scratch / "plain.onnx")

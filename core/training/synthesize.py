@@ -21,6 +21,7 @@ from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN
 from ..synthesis.effects import Rng
 from ..synthesis.labels import IGNORE, Label, Photo
 from ..synthesis.marking_scenes import MarkingScenes
+from ..synthesis.panels import draw_panel, draw_signal_head
 from ..synthesis.sign_faces import Face, draw_face
 from ..synthesis.sign_scenes import SignScenes
 from ..synthesis.worded_faces import draw_worded
@@ -29,15 +30,21 @@ from .datasets import Dataset, write_picture, write_settings
 from .templates import read_templates
 
 Scenes = Callable[[Rng], tuple[np.ndarray, list[Label]]]
+_SHOWN_ON_BOARDS = ("prohibition", "no_entry", "parking", "danger")
 _job: dict[str, Any] = {}
 
 
-def drawn_faces() -> list[Face]:
-    """Our own faces. Template sets lack traffic lights, and hold few fonts and wordings."""
-    rng = np.random.default_rng(0)
-    counts = dict.fromkeys(SIGN_CLASSES, 1) | {"traffic_light": 200, "prohibition": 40, "stop": 4}
+def drawn_faces(
+    templates: Sequence[Face] = (), panel_count: int = 400, seed: int = 0
+) -> list[Face]:
+    """Our own faces. Template sets lack boards and traffic lights, and hold few wordings."""
+    rng = np.random.default_rng(seed)
+    counts = dict.fromkeys(SIGN_CLASSES, 1) | {"traffic_light": 20, "prohibition": 20, "stop": 4}
     faces = [draw_face(rng, name) for name, count in counts.items() for _ in range(count)]
-    return faces + [draw_worded(rng) for _ in range(330)]
+    faces += [draw_worded(rng) for _ in range(panel_count // 8)]
+    faces += [draw_signal_head(rng) for _ in range(panel_count // 6)]
+    insets = [face for face in (*templates, *faces) if face.asset_class in _SHOWN_ON_BOARDS]
+    return faces + [draw_panel(rng, insets) for _ in range(panel_count)]
 
 
 def synthesize(

@@ -37,6 +37,11 @@ def ultralytics() -> Any:
     # Ultralytics downloads these fonts, for plots that we never ask for, unless they exist.
     for font in ("Arial.ttf", "Arial.Unicode.ttf"):
         (ultralytics.utils.USER_CONFIG_DIR / font).touch()
+    from .blocks import InvertedResidual
+
+    # This is where Ultralytics looks up the layers that an architecture's file names.
+    ultralytics.nn.tasks.InvertedResidual = InvertedResidual
+    torch.serialization.add_safe_globals([InvertedResidual])
     return ultralytics
 
 

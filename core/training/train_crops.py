@@ -5,7 +5,7 @@ from __future__ import annotations
 import json
 import math
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import cv2
@@ -32,11 +32,11 @@ _SETTLED_LAYERS = 18  # these see edges and colours; holding them saves a third 
 class CropNetwork(torch.nn.Module):
     """Takes RGB from 0 to 1, as the YOLO models do."""
 
-    def __init__(self, classes: int, types: list[str], start: Path | None) -> None:
+    def __init__(self, classes: Sequence[str], types: list[str], start: Path | None) -> None:
         """`start` is a checkpoint, or an ONNX file for `take_over`. Without it, ImageNet's."""
         super().__init__()
         self.classes, self.types = classes, types
-        outputs = classes + len(types)
+        outputs = len(classes) + len(types)
         body = timm.create_model(BACKBONE, start is None, num_classes=outputs, drop_rate=0.15)
         if not types:  # a few plain shapes need only the first two thirds of the network
             nn = torch.nn
@@ -73,9 +73,10 @@ class CropNetwork(torch.nn.Module):
                     layer.bias.copy_(torch.tensor(offsets))
             else:
                 biases[layer] = offsets
-        known = json.loads({p.key: p.value for p in model.metadata_props}.get("types", "{}"))
-        rows = {name: row for row, name in enumerate([*range(self.classes), *known])}
-        for row, name in enumerate([*range(self.classes), *self.types]):
+        metadata = {entry.key: entry.value for entry in model.metadata_props}
+        known = [*json.loads(metadata["classes"]), *json.loads(metadata.get("types", "{}"))]
+        rows = {name: row for row, name in enumerate(known)}
+        for row, name in enumerate([*self.classes, *self.types]):
             if name in rows:
                 last.weight[row] = torch.tensor(weight[rows[name]])
                 last.bias[row] = float(bias[rows[name]])
@@ -118,7 +119,7 @@ def fit_crops(
     network.to(device, memory_format=torch.channels_last).train()
     optimizer = torch.optim.AdamW(network.parameters(), weight_decay=0.05, fused=True)
     loader = DataLoader(
-        _Crops(scenes, network.classes, network.types),
+        _Crops(scenes, len(network.classes), network.types),
         schedule.batch,
         num_workers=schedule.loaders or 0,
     )
@@ -130,11 +131,11 @@ def fit_crops(
         # On a CPU, these depthwise convolutions are slower in half precision.
         with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
             logits = network(crops.to(device).flip(3).permute(0, 3, 1, 2) / 255).float()
-        log_classes = logits[:, : network.classes].log_softmax(1)
+        log_classes = logits[:, : len(network.classes)].log_softmax(1)
         any_right = log_classes.masked_fill(~right.to(device), -1e4).logsumexp(1)
         loss = -0.98 * any_right.mean() - 0.02 * log_classes.mean()
         if network.types:
-            of_types = logits[:, network.classes :], sign_types.to(device)
+            of_types = logits[:, len(network.classes) :], sign_types.to(device)
             loss += 0.6 * functional.cross_entropy(*of_types, label_smoothing=0.03)
         optimizer.zero_grad()
         loss.backward()
@@ -155,4 +156,5 @@ def export_crops(network: CropNetwork, output: Path, metadata: dict[str, str]) -
     with scratch_folder() as scratch:
         plain, example = scratch / "crops.onnx", torch.zeros(1, 3, CROP_PX, CROP_PX)
         torch.onnx.export(network.eval(), (example,), plain, dynamo=False)
-        save_compact(plain, output, {"task": "classify", **metadata})
+        described = {"task": "classify", "classes": json.dumps(network.classes)}
+        save_compact(plain, output, described | metadata)

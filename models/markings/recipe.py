@@ -6,17 +6,16 @@ from argparse import Namespace
 from pathlib import Path
 
 from ...core.classes import MARKING, MARKING_CLASSES
-from ...core.recognition.crops import NOT_A_MARKING
 from ...core.recognition.top_down import ROWS
 from ...core.recognition.yolo import TOP_DOWN, YoloModel
 from ...core.synthesis.labels import Photo
-from ...core.synthesis.marking_crops import MarkingCrops
+from ...core.synthesis.marking_crops import MARKING_OUTPUTS, MarkingCrops
 from ...core.synthesis.marking_scenes import MarkingScenes
 from ...core.training.datasets import Dataset
 from ...core.training.onnx_files import export_weights
 from ...core.training.quantize import quantize
 from ...core.training.train_crops import CropNetwork, export_crops
-from ...core.video.photos import pictures_in
+from ...core.video.photos import pictures_in, read_photo
 from ..rounds import run_recipe, train_classifier, train_round
 
 SOURCES = ("sy32_france", "rdd_motorbike", "rdd_windscreen")
@@ -59,15 +58,15 @@ def classifier(options: Namespace, number: int) -> None:
     model = YoloModel(_export_segmenter(options, number), MARKING)
     sets = [Dataset(file, MARKING) for file in sorted(options.work.glob("markings*/data.yaml"))]
     scenes = MarkingCrops([photo for dataset in sets for photo in dataset.photos("train")], model)
-    network = CropNetwork(NOT_A_MARKING + 1, [], before if before.exists() else None)
+    network = CropNetwork(MARKING_OUTPUTS, [], before if before.exists() else None)
     train_classifier(options, network, scenes, weights, before)
 
 
 def export(options: Namespace, number: int) -> None:
     scenes = pictures_in(options.work / f"markings{number}" / "images" / "val")
-    quantize(_export_segmenter(options, number), scenes[:60])
+    quantize(_export_segmenter(options, number), map(read_photo, scenes[:60]))
     crops = options.work / f"marking_crops{number}.pt"
-    export_crops(CropNetwork(NOT_A_MARKING + 1, [], crops), crops.with_suffix(".onnx"), {})
+    export_crops(CropNetwork(MARKING_OUTPUTS, [], crops), crops.with_suffix(".onnx"), {})
 
 
 def _export_segmenter(options: Namespace, number: int) -> Path:

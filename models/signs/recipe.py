@@ -1,129 +1,94 @@
-"""Rebuilds the sign detector and the crop classifier, which mend each other's labels."""
+"""Trains the sign detector and the crop classifier. The card beside this file has the commands."""
 
 from __future__ import annotations
 
+import argparse
 import csv
 import io
 import json
 import zipfile
-from argparse import Namespace
 from pathlib import Path
 
 import cv2
 import numpy as np
 
-from ...core.classes import SIGN, SIGN_CLASSES
-from ...core.recognition.crops import NOT_A_SIGN
-from ...core.recognition.pretrained import EverydayObjects
-from ...core.recognition.signs import SignFinder
+from ...core.classes import SIGN
+from ...core.locations import CROP_MODEL
 from ...core.recognition.yolo import FULL_RESOLUTION
-from ...core.synthesis.crop_scenes import CropScenes, Example, answer_for
-from ...core.synthesis.labels import Label, Photo
+from ...core.synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
+from ...core.synthesis.labels import Photo, keep_photos_in_memory
 from ...core.synthesis.sign_faces import Face
-from ...core.synthesis.sign_scenes import TILE_PX, SignScenes
-from ...core.text_tables import read_rows
-from ...core.training.datasets import Dataset
-from ...core.training.mend import answers_for_mistake, mend_signs, with_traffic_lights
-from ...core.training.onnx_files import export_weights
+from ...core.synthesis.sign_scenes import SignScenes
+from ...core.training.onnx_files import export_weights, open_weights
 from ...core.training.own_types import classes_by_type, real_examples
 from ...core.training.quantize import quantize
+from ...core.training.shipped import shipped_as_trainable
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
-from ...core.training.train_crops import CropNetwork, export_crops
-from ...core.video.photos import pictures_in
-from ..rounds import LOG, run_recipe, train_classifier, train_round
+from ...core.training.train import Schedule
+from ...core.training.train_crops import CropNetwork, export_crops, fit_crops
+from ..rounds import LOG
+from .detector import Round, fit_detector, from_imagenet
+from .pictures import LABELS, Folders, benchmark_types, labelled_photos
 
-SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
-
-
-def mend(options: Namespace, number: int) -> None:
-    file = options.work / f"mended{number}.json"
-    if number == 0 or file.exists():
-        return
-    finder = SignFinder(*(options.work / f"{name}{number - 1}.onnx" for name in ("signs", "crops")))
-    teacher, found = EverydayObjects(LOG), {}
-    for photo in _source_photos(options):
-        mended, mistakes = mend_signs(with_traffic_lights(photo, teacher), finder)
-        found[photo.path.relative_to(options.data).as_posix()] = [
-            [[label.asset_class, label.points.round(1).tolist()] for label in labels]
-            for labels in (mended.labels[len(photo.labels) :], mistakes)
-        ]
-    file.write_text(json.dumps(found))
+IMAGENET, SHIPPED = "imagenet", "shipped"
+_PANELS = 5000
+_SAMPLE_TILES = 96
 
 
-def detector(options: Namespace, number: int) -> None:
-    def scenes() -> SignScenes:
-        return SignScenes([photo for photo, _ in _photos(options, number)], _faces(options))
+def detector(options: argparse.Namespace) -> None:
+    """Leaves signs.pt, signs.onnx and signs.int8.onnx."""
+    photos, rng = _photos(options), np.random.default_rng()
+    keep_photos_in_memory(len(photos))
+    scenes = SignScenes(photos, _faces(options))
+    samples = np.array([scenes.with_doubts(rng)[0] for _ in range(_SAMPLE_TILES)])
+    if options.start == IMAGENET:
+        model = from_imagenet()
+    elif options.start == SHIPPED:
+        model = shipped_as_trainable(SIGN, samples)
+    else:
+        model = open_weights(Path(options.start))
+    weights, exported = options.work / "signs.pt", options.work / "signs.onnx"
+    plan = Round(options.minutes, 0.003 * options.rate, any(LABELS.glob("*.csv")))
+    if options.minutes:
+        fit_detector(model, scenes, plan, weights)
+    export_weights(weights, exported, {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"})
+    quantize(exported, samples)
 
-    train_round(options, number, SIGN, FULL_RESOLUTION, SIGN_CLASSES, TILE_PX, scenes)
 
-
-def classifier(options: Namespace, number: int) -> None:
-    weights, before = options.work / f"crops{number}.pt", options.work / f"crops{number - 1}.onnx"
-    if weights.exists():
-        return
-    photos, faces = _photos(options, number), _faces(options)
+def classifier(options: argparse.Namespace) -> None:
+    """Leaves sign_crops.pt and sign_crops.onnx."""
+    photos, faces = _photos(options), _faces(options)
+    keep_photos_in_memory(1)
     types = classes_by_type(faces)
-    real = real_examples([photo for photo, _ in photos], types)
-    real += _benchmark_crops(options.data) if options.without != "gtsdb_de" else []
-    for photo, mistakes in photos:
-        real += [Example.cut(photo.read(), m.box, answers_for_mistake(photo, m)) for m in mistakes]
-    scenes = CropScenes(real, faces, [photo for photo, _ in photos], np.random.default_rng(number))
-    network = CropNetwork(NOT_A_SIGN + 1, list(types), before if before.exists() else None)
-    train_classifier(options, network, scenes, weights, before)
+    real = real_examples(photos, types) + _benchmark_crops(options.data)
+    streets = [photo for photo in photos if not photo.is_close_up]
+    scenes = CropScenes(real, faces, streets, np.random.default_rng())
+    start = {IMAGENET: None, SHIPPED: CROP_MODEL}.get(options.start, Path(options.start))
+    network = CropNetwork(SIGN_OUTPUTS, list(types), start)
+    if start and start.suffix == ".onnx":
+        network.take_over(start, scenes)
+    schedule = Schedule(minutes=options.minutes, batch=96, learning_rate=0.001 * options.rate)
+    fit_crops(network, scenes, options.work / "sign_crops.pt", schedule, LOG)
+    export_crops(network.cpu(), options.work / "sign_crops.onnx", {"types": json.dumps(types)})
 
 
-def export(options: Namespace, number: int) -> None:
-    signs, crops = (options.work / f"{name}{number}.pt" for name in ("signs", "crops"))
-    metadata = {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"}
-    export_weights(signs, signs.with_suffix(".onnx"), metadata)
-    quantize(
-        signs.with_suffix(".onnx"), pictures_in(signs.with_suffix("") / "images" / "val")[:120]
-    )
-    types = classes_by_type(_faces(options))
-    network = CropNetwork(NOT_A_SIGN + 1, list(types), crops)
-    export_crops(network, crops.with_suffix(".onnx"), {"types": json.dumps(types)})
+def _photos(options: argparse.Namespace) -> list[Photo]:
+    sets = labelled_photos(Folders(options.data, options.pictures))
+    return [photo for name, photos in sets.items() if name != options.without for photo in photos]
 
 
-def _source_photos(options: Namespace) -> list[Photo]:
-    types = _benchmark_types(options.data) | {
-        "ceder": "regulatory--yield",
-        "interdiction_sens_interdit": "regulatory--no-entry",
-        "crosswalk": "information--pedestrians-crossing",
-    }
-    sets = [Dataset(options.data / "signs" / s, SIGN) for s in SOURCES if s != options.without]
-    roads = options.data / "markings" / "backgrounds" / "images" / "train"
-    return [
-        *(photo for dataset in sets for photo in dataset.photos("train", types)),
-        *(Photo(path, (), frozenset(SIGN_CLASSES)) for path in sorted(roads.glob("dnit*"))),
-        *(Photo(path) for path in sorted(roads.glob("Czech*"))),
-    ]
-
-
-def _photos(options: Namespace, number: int) -> list[tuple[Photo, list[Label]]]:
-    """Each photograph with its mended labels, and the last round's mistakes in it."""
-    found = json.loads((options.work / f"mended{number}.json").read_text()) if number else {}
-    photos = []
-    for photo in _source_photos(options):
-        lists = found.get(photo.path.relative_to(options.data).as_posix(), [[], []])
-        added, mistakes = ([Label(name, np.array(at)) for name, at in rows] for rows in lists)
-        photos.append((Photo(photo.path, (*photo.labels, *added), photo.complete), mistakes))
-    return photos
-
-
-def _faces(options: Namespace) -> list[Face]:
-    faces = read_templates(options.data / "signs" / "templates") + drawn_faces()
+def _faces(options: argparse.Namespace) -> list[Face]:
+    faces = read_templates(options.data / "signs" / "templates")
     # The French give-way template includes the plate below it, which no label does.
-    return [f for f in faces if f.asset_class != "give_way" or len(f.picture) <= f.picture.shape[1]]
-
-
-def _benchmark_types(data: Path) -> dict[str, str]:
-    rows = read_rows(data / "signs" / "types.csv", ("class_name", "type"))
-    return {row["class_name"]: row["type"] for row in rows}
+    faces = [
+        f for f in faces if f.asset_class != "give_way" or len(f.picture) <= f.picture.shape[1]
+    ]
+    return faces + drawn_faces(faces, _PANELS, options.seed)
 
 
 def _benchmark_crops(data: Path) -> list[Example]:
-    types, examples = _benchmark_types(data), []
+    types, examples = benchmark_types(data), []
     with zipfile.ZipFile(data / "signs" / "crops" / "gtsrb_crops.zip") as archive:
         for row in csv.DictReader(io.StringIO(archive.read("index.csv").decode())):
             if row["split"] == "train":
@@ -134,6 +99,22 @@ def _benchmark_crops(data: Path) -> list[Example]:
     return examples
 
 
+def main() -> None:
+    steps = {"detector": detector, "classifier": classifier}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds signs/ and markings/")
+    parser.add_argument("pictures", type=Path, help="the folder that models.sources filled")
+    parser.add_argument("work", type=Path, help="where the weights go")
+    parser.add_argument("step", choices=list(steps))
+    parser.add_argument("--start", default=SHIPPED, help="imagenet, shipped or a file of weights")
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--rate", type=float, default=1, help="scales the learning rate")
+    parser.add_argument("--seed", type=int, default=0, help="of the drawn faces")
+    parser.add_argument("--without", help="a set to leave out, to measure transfer to it")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    steps[options.step](options)
+
+
 if __name__ == "__main__":
-    steps = {"mend": mend, "detector": detector, "classifier": classifier, "export": export}
-    run_recipe(__doc__, 3, steps)
+    main()

@@ -16,15 +16,15 @@ from pathlib import Path
 import cv2
 import numpy as np
 from road_asset_mapper.core.catalogue import Catalogue, legend_of_type
-from road_asset_mapper.core.classes import SIGN, SIGN_CLASSES
+from road_asset_mapper.core.classes import SIGN
 from road_asset_mapper.core.describing import own_types
 from road_asset_mapper.core.describing.condition import face_condition
-from road_asset_mapper.core.describing.describe import describe_sign
+from road_asset_mapper.core.describing.meaning import read_sign
 from road_asset_mapper.core.describing.views import View
 from road_asset_mapper.core.locations import CROP_MODEL
 from road_asset_mapper.core.progress import Progress
 from road_asset_mapper.core.recognition.boxes import corners
-from road_asset_mapper.core.recognition.crops import SignClassifier
+from road_asset_mapper.core.recognition.crops import CropClassifier, TypeClassifier
 from road_asset_mapper.core.synthesis.crop_scenes import Example
 from road_asset_mapper.core.training.datasets import Dataset
 
@@ -81,16 +81,15 @@ def elsewhere(data: Path) -> list[Crop]:
 
 def types(data: Path) -> None:
     classifier, trained = (
-        SignClassifier(CROP_MODEL, Catalogue()),
+        TypeClassifier(CROP_MODEL, Catalogue()),
         Counter(c.name for c in german(data, "train")),
     )
-    own = german(data, "val")
+    own, second_stage = german(data, "val"), CropClassifier(CROP_MODEL)
     crops, named, chances = own + elsewhere(data), [], []
     for crop in crops:
-        of_classes = classifier(crop.picture, crop.box)[0][: len(SIGN_CLASSES)]
-        found = describe_sign(
-            SIGN_CLASSES[of_classes.argmax()], "", [crop.view()], classifier, Catalogue()
-        )
+        of_classes = second_stage(crop.picture, crop.box).classes
+        known = {"class": max(of_classes, key=of_classes.__getitem__), "type": ""}
+        found = read_sign(known, [crop.view()], classifier, Catalogue())
         named.append(found.get("type", ""))
         chances.append(found.get("type_score") or np.nan)
     true, said, sure = np.array([crop.name for crop in crops]), np.array(named), np.array(chances)

@@ -22,6 +22,7 @@ from road_asset_mapper.core.training import own_model
 from road_asset_mapper.core.training.datasets import Dataset
 from road_asset_mapper.core.training.evaluate import BACKGROUND, evaluate
 from road_asset_mapper.core.training.onnx_files import export_weights, untrained
+from road_asset_mapper.core.training.shipped import shipped_as_trainable
 from road_asset_mapper.core.training.synthesize import synthesize
 from road_asset_mapper.core.training.torch_setup import ultralytics
 from road_asset_mapper.core.training.train import Schedule
@@ -156,8 +157,8 @@ def roads(rendered, tmp_path_factory):
 @pytest.mark.parametrize(("kind", "shipped"), [("sign", SIGN_MODEL), ("marking", MARKING_MODEL)])
 def test_a_shipped_model_becomes_trainable_unchanged(roads, tmp_path, kind, shipped, monkeypatch):
     monkeypatch.setattr(runtime, "precision", lambda: "f32")  # the INT8 twin is not what is copied
-    photos = [Photo(path) for path in roads.iterdir()]
-    own_model.shipped_as_trainable(kind, photos, tmp_path)
+    samples = np.array([cv2.resize(cv2.imread(path), (256, 256)) for path in roads.iterdir()])
+    shipped_as_trainable(kind, samples).save(tmp_path / "start.pt")
     export_weights(tmp_path / "start.pt", tmp_path / "again.onnx", {})
     picture = on_sky(draw_face(RNG, "stop"), 60)[None, :256, 500:756]
     before, after = (
@@ -221,4 +222,4 @@ learning.train_types(values, Progress())
     subprocess.run([sys.executable, "-c", script], check=True)
     assert not (tmp_path / "attempted").exists()
     assert (tmp_path / "own.onnx").exists()
-    assert "information--moose" in SignFinder(classifier=tmp_path / "types.onnx").classifier.types
+    assert "information--moose" in SignFinder(own_types=tmp_path / "types.onnx").types.types
