@@ -17,6 +17,16 @@ from .text_tables import check_size, read_rows
 
 Entry = dict[str, str]
 LEGEND_KINDS = ("speed", "weight", "size", "length", "distance", "text")
+SPEED_LIMIT = "regulatory--maximum-speed-limit-"  # and then the speed
+SPEED_ZONE = "regulatory--speed-limit-zone"
+# Panels without a standard face have a kind for a type. Each stands for the types that begin so.
+KINDS = {
+    "information--directions": ("information--directions", "information--highway-directions"),
+    "information--street-name-one-line": ("information--street-name",),
+    "complementary--texts": ("complementary--texts",),
+}
+# A type gives a code and a rule, so a wrong one does harm. A kind gives neither.
+_SURE_OF_TYPE, _SURE_OF_KIND = 0.8, 0.5
 _MAX_BYTES = 4 * 2**20
 _COUNTRY_NAMES = {"ITALY": "IT", "GERMANY": "DE", "FRANCE": "FR", "POLAND": "PL", "UK": "GB"}
 _COUNTRY_NAMES |= {"UNITED KINGDOM": "GB", "USA": "US", "UNITED STATES": "US"}
@@ -137,6 +147,10 @@ class Catalogue:
         if "type" not in changes:  # an agency may have entered a code of its own
             del derived["code"]
         return derived | changes
+
+
+def is_sure_of(sign_type: str, chance: float) -> bool:
+    return chance >= (_SURE_OF_KIND if sign_type in KINDS else _SURE_OF_TYPE)
 
 
 def legend_of_type(sign_type: str) -> str:

@@ -24,10 +24,11 @@ from .locating.records import Assets
 from .locating.rig import Correction
 from .locations import plugin_version
 from .progress import SILENT, Progress
-from .recognition.detect import Detected, detect
+from .recognition.detect import Detected
 from .recognition.recogniser import Models
 from .sampling import AUTOMATIC, Spacing, sample_frames
 from .schema import DETECTIONS, FRAMES, TRACK
+from .sighting import find_assets
 from .tables import GEOMETRY, Table
 from .telemetry.track import import_track
 from .work.pool import Work
@@ -66,7 +67,7 @@ def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = SI
     tracks, samples = _read_footage(survey, logged.part(0, 0.03))
     ends = np.cumsum([0, *map(len, samples)]) / sum(map(len, samples)) * 0.77 + 0.03
     parts = [
-        detect(frames, camera.settings, survey.models, work, logged.part(*ends[i : i + 2]))
+        find_assets(frames, camera.settings, survey.models, work, logged.part(*ends[i : i + 2]))
         for i, (camera, frames) in enumerate(zip(survey.cameras, samples, strict=True))
     ]
     track, frames = Table.joined(TRACK, tracks), Table.joined(FRAMES, samples)
@@ -74,8 +75,8 @@ def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = SI
     detections["det_id"][:] = np.arange(1, len(detections) + 1)
     cameras = {camera.name: camera.settings for camera in survey.cameras}
     assets = georeference(frames, detections, cameras, logged.part(0.8, 0.84), catalogue)
-    keys = {frame_id: key for part in parts for frame_id, key in part.keys.items()}
-    pictures = evidence(frames, assets, keys, work, logged.part(0.84, 0.93))
+    close_ups = [key for part in parts for key in part.close_ups]
+    pictures = evidence(frames, assets, close_ups, work, logged.part(0.84, 0.93))
     settings = {
         "plugin_version": plugin_version(),
         "mapped_utc": datetime.now(UTC).isoformat(timespec="seconds"),

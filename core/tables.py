@@ -84,17 +84,22 @@ class Table:
     def lon_lat(self) -> np.ndarray:
         return positions(self[GEOMETRY])
 
+    def has(self, name: str) -> bool:
+        """Whether every row has a value there."""
+        return not self._missing(name).any()
+
+    def _missing(self, name: str) -> np.ndarray:
+        if name == GEOMETRY:
+            return ~(np.abs(self.lon_lat) <= (360, 90)).all(axis=1)
+        column = self[name]
+        return column == "" if column.dtype == object else ~np.isfinite(column)
+
     def require(self, *names: str) -> None:
         """Refuse a table in which one of these is missing from any row."""
         for name in names:
-            column = self[name]
-            if name == GEOMETRY:
-                missing = ~(np.abs(self.lon_lat) <= (360, 90)).all(axis=1)
-                name = "position (a point with a CRS, or `lon` and `lat` fields)"
-            else:
-                missing = column == "" if column.dtype == object else ~np.isfinite(column)
-                name = f"`{name}`"
-            if missing.any():
+            if (missing := self._missing(name)).any():
+                position = "position (a point with a CRS, or `lon` and `lat` fields)"
+                name = position if name == GEOMETRY else f"`{name}`"
                 where = "any row" if missing.all() else f"row {missing.argmax() + 1}"
                 raise UserError(
                     f"The {self.layout.name} table has no {name} in {where}. "

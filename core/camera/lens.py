@@ -97,7 +97,7 @@ class Lens:
             v = np.interp(v / self.height, _UNSTRETCHED_Y, _SEEN) * self.height
         return np.stack([u, v], -1)
 
-    def shows(self, pixels: np.ndarray, margin_px: float = 0.0) -> np.ndarray:
+    def shows(self, pixels: np.ndarray, margin_px: float | np.ndarray = 0.0) -> np.ndarray:
         """Which pixels lie inside the picture by at least a margin."""
         far = np.array([self.width, self.height]) - margin_px
         return np.all((pixels >= margin_px) & (pixels <= far), axis=-1)

@@ -13,25 +13,22 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ..catalogue import Catalogue, catalogue_of, legend_of_type
-from ..classes import SIGN_CLASSES
+from ..catalogue import Catalogue, catalogue_of
 from ..inventory import store
 from ..inventory.cameras import camera_from
 from ..inventory.editing import Row, allow_edits, find_rows, set_fields
 from ..inventory.replacing import seal, touched_records
 from ..progress import Progress
-from ..recognition.crops import SignClassifier
 from ..recognition.recogniser import Models
 from ..schema import BOX, BY_HAND, REJECTED, UNKNOWN_TYPE, UNREAD
 from ..work.keys import key_for
 from ..work.pool import Outcome, Work
 from .condition import screen_marking, screen_sign
-from .legends import read_legend, read_plates
+from .meaning import read_sign
+from .plates import is_plate, link_plates
 from .views import View
 
 _VIEWS = 3
-_SPEED_LIMIT = "regulatory--maximum-speed-limit-"
-_PLATE_GAP_M = 1.2
 _SCREENING = ("screening", "scr_colour", "scr_clear", "scr_lean")
 
 
@@ -49,7 +46,8 @@ def describe_inventory(path: Path, models: Models, work: Work, progress: Progres
         def undone() -> Iterator[tuple[str, tuple[Row, list[View]]]]:
             for layer, record in _records(database):
                 views = _views(database, record["asset_id"], settings["cameras"], layer == "signs")
-                known = {name: record.get(name) for name in ("class", "type")} | {"layer": layer}
+                known = {name: record.get(name) for name in ("class", "type", "type_score")}
+                known["layer"] = layer
                 seen = [
                     (
                         hashlib.sha256(v.jpeg).hexdigest(),
@@ -78,7 +76,7 @@ def describe_inventory(path: Path, models: Models, work: Work, progress: Progres
             set_fields(
                 database, layer, "fid", fid, {n: v if v == v else None for n, v in values.items()}
             )
-        _link_plates(database, catalogue)
+        link_plates(database, catalogue, {fid for layer, fid in touched if layer == "signs"})
         counts = dict(database.execute("SELECT legend_by, count(*) FROM signs GROUP BY 1"))
     store.add_settings(path, {"country": catalogue.country, "catalogue": list(catalogue.additions)})
     seal(path, touched)
@@ -88,51 +86,10 @@ def describe_inventory(path: Path, models: Models, work: Work, progress: Progres
     )
 
 
-def describe_sign(
-    asset_class: str,
-    sign_type: str,
-    views: list[View],
-    classifier: SignClassifier,
-    catalogue: Catalogue,
-) -> Row:
-    values: Row = {}
-    unnamed = sign_type in ("", UNKNOWN_TYPE) or catalogue.plausibility(sign_type) < 1
-    if unnamed and views and asset_class in SIGN_CLASSES and asset_class != "traffic_light":
-        values = _named(asset_class, views, classifier)
-        sign_type = values["type"]
-    kind = catalogue.entry(sign_type).get("legend", "")
-    if legend := legend_of_type(sign_type):
-        values = {"legend": legend, "legend_by": "type"} | values
-    elif kind or (asset_class == "other" and sign_type in ("", UNKNOWN_TYPE)):
-        legend = read_legend(views, kind or "text")
-        values |= {
-            "legend": legend or None,
-            "legend_by": "ocr" if legend else kind and UNREAD or None,
-        }
-    if asset_class != "traffic_light" and not sign_type.startswith("complementary"):
-        values["plate"] = read_plates(views) or None
-    return values | screen_sign(views, asset_class)
-
-
-def _named(asset_class: str, views: list[View], classifier: SignClassifier) -> Row:
-    """Several views together may settle a type that no single one did."""
-    chances = np.mean([classifier(view.picture, view.box)[1] for view in views], axis=0)
-    sign_type, score = classifier.type_of(chances, asset_class)
-    limits = chances[[name.startswith(_SPEED_LIMIT) for name in classifier.types]].sum()
-    if sign_type != UNKNOWN_TYPE or asset_class != "prohibition" or limits < 0.5:
-        return {"type": sign_type, "type_score": round(score, 3)}
-    speed = read_legend(views, "speed")
-    if f"{_SPEED_LIMIT}{speed}" not in classifier.types:
-        return {"type": UNKNOWN_TYPE, "type_score": None, "legend": None, "legend_by": UNREAD}
-    return {"type": _SPEED_LIMIT + speed, "type_score": round(float(limits), 3), "legend_by": "ocr"}
-
-
 def _describe(records: list[tuple[Row, list[View]]], models: Models) -> Outcome:
-    classifier = models.load().signs.classifier
+    classifier = models.load().signs.types
     described = (
-        describe_sign(
-            known["class"] or "", known["type"] or "", views, classifier, models.catalogue
-        )
+        read_sign(known, views, classifier, models.catalogue) | screen_sign(views, known["class"])
         if known["layer"] == "signs"
         else screen_marking(views)
         for known, views in records
@@ -171,7 +128,7 @@ def _views(
             and other["y_min"] > (y0 + y1) / 2
             and other["x_min"] < x1
             and other["x_max"] > x0
-            and not _is_plate(other)
+            and not is_plate(other)
         ]
         camera, centre = (
             camera_from(cameras[str(frames[0]["drive"])]),
@@ -195,30 +152,3 @@ def _merged(record: Row, found: Row, catalogue: Catalogue, edited_under: Catalog
     if edited_under and record["code"] not in (None, edited_under.meaning(record)["code"]):
         meaning["code"] = record["code"]
     return found | meaning
-
-
-def _is_plate(sign: Row) -> bool:
-    sign_type = sign["type"] or UNKNOWN_TYPE
-    return sign["class"] == "other" and sign_type.startswith(("complementary", UNKNOWN_TYPE))
-
-
-def _link_plates(database: sqlite3.Connection, catalogue: Catalogue) -> None:
-    """A plate qualifies the nearest sign above it on its post that faces the same way."""
-    for plate in filter(_is_plate, find_rows(database, "signs", "class", "other")):
-        if plate["review"] == REJECTED or None in (plate["height_m"], plate["facing"]):
-            continue
-        above = [
-            sign
-            for sign in find_rows(database, "signs", "support_id", plate["support_id"])
-            if not _is_plate(sign)
-            and sign["review"] != REJECTED
-            and 0 < (sign["height_m"] or 0) - plate["height_m"] < _PLATE_GAP_M
-            and np.cos(np.radians((sign["facing"] or 0) - plate["facing"])) > 0.5
-        ]
-        if above:
-            sign = min(above, key=lambda sign: sign["height_m"])
-            set_fields(database, "signs", "fid", plate["fid"], {"qualifies": sign["asset_id"]})
-            if not sign["plate"]:
-                values = {"plate": plate["legend"] or f"({UNREAD})"}
-                values["rule"] = catalogue.meaning(sign | values)["rule"]
-                set_fields(database, "signs", "fid", sign["fid"], values)

@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterator, Mapping
+from collections.abc import Iterator, Sequence
 
 import numpy as np
 
@@ -11,7 +11,7 @@ from ..locating.marking_views import outlines_px
 from ..locating.records import Assets
 from ..progress import Progress
 from ..recognition.close_ups import to_wkt
-from ..recognition.detect import stored_close_up
+from ..recognition.detect import CloseUpKey, stored_close_up
 from ..tables import Table, groups
 from ..video.clip import turned
 from ..video.frames import frame_keys, in_batches, pictures_of
@@ -25,12 +25,9 @@ _CLOSE_UPS, _CLOSE_UP_BYTES = 8, 70_000
 
 
 def evidence(
-    frames: Table, assets: Assets, keys: Mapping[float, str], work: Work, progress: Progress
+    frames: Table, assets: Assets, close_ups: Sequence[CloseUpKey], work: Work, progress: Progress
 ) -> Iterator[Picture]:
-    """For each record its best frame, and close-ups from the best view down.
-
-    `keys` names each frame's result of detection, which holds the close-ups.
-    """
+    """For each record its best frame, and close-ups from the best view down."""
     detections = assets.detections
     records = (assets.signs, assets.markings, assets.unlocated)
     is_best = np.isin(detections["det_id"], np.concatenate([t["det_id"] for t in records]))
@@ -38,8 +35,6 @@ def evidence(
     turns = [upright_turns(from_text(text)) for text in detections["mount"][is_best][firsts]]
     needed = frames.take(np.searchsorted(frames["frame_id"], ids))
     wholes = _whole_frames(needed, np.array(turns, int), work, progress)
-    frame_ids = detections["frame_id"]
-    place_in_frame = np.arange(len(detections)) - np.searchsorted(frame_ids, frame_ids)
     clarity = detections["score"] * (detections["y_max"] - detections["y_min"])
     for rows in groups(detections["asset_id"]):
         rows, stored = rows[np.lexsort((-clarity[rows], ~is_best[rows]))], 0
@@ -49,9 +44,7 @@ def evidence(
             outline = outlines_px(best)[0] * frame_scale(needed["width"][at], needed["height"][at])
             yield Picture(asset_id, int(best["det_id"][0]), FRAME, to_wkt(outline), jpeg)
         for row in rows[:_CLOSE_UPS]:
-            shown = stored_close_up(
-                work, keys[detections["frame_id"][row]], int(place_in_frame[row])
-            )
+            shown = stored_close_up(work, close_ups[row])
             yield Picture(asset_id, int(detections["det_id"][row]), CLOSE_UP, *shown)
             if (stored := stored + len(shown[1])) > _CLOSE_UP_BYTES:
                 break

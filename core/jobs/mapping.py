@@ -42,14 +42,14 @@ def sample(values: Values, progress: Progress) -> None:
 
 
 def detect_assets(values: Values, progress: Progress) -> None:
-    from ..recognition.detect import detect
+    from ..sighting import find_assets
     from ..tables import read_table, write_table
     from ..work.pool import open_work
 
     camera, models = parse_camera(values.get("CAMERA"), progress), chosen_models(values)
     frames = read_table(Path(values["FRAMES"]), FRAMES)
     with open_work(values.get("SCHEDULER") or "", progress) as work:
-        found = detect(frames, camera, models, work, progress)
+        found = find_assets(frames, camera, models, work, progress)
     write_table(Path(values["DETECTIONS"]), found.detections)
 
 

@@ -5,9 +5,22 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
+from enum import StrEnum
 from typing import Any
 
 import numpy as np
+
+
+class Reason(StrEnum):
+    """Why a sign could not be placed."""
+
+    ONE_FRAME = "seen in one frame only"
+    STANDING_STILL = "seen only while standing still"
+    FAR_AWAY = "seen only from far away"
+    FAR_AT_ANOTHER = "seen only from far away, at the spot of another sign"
+    KEEPS_ITS_DISTANCE = "keeps its distance, as a sign on a vehicle does"
+    TINY_OR_MOVING = "too small for a sign, or moving"
+    IN_OUR_PATH = "stands where the vehicle then drove, so it was on another vehicle"
 
 
 @dataclass
@@ -28,6 +41,8 @@ class Found:
     utc_s: float = np.nan
     cep_m: float = 0.0  # of the receiver; smaller once passes have been averaged
     passes: int = 1
+    level_m: float = 0.0  # of a sign's centre, on the scale of the poses
+    size_m: float = 0.0  # a sign's longer side, as seen
 
 
 def vote(names: Iterable[str], weights: Iterable[float]) -> str:

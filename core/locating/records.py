@@ -13,7 +13,7 @@ from scipy.spatial import KDTree
 
 from ..camera.choose import from_text
 from ..camera.mount import Camera
-from ..catalogue import Catalogue
+from ..catalogue import Catalogue, is_sure_of
 from ..classes import MARKING, SIGN
 from ..geodesy import Plane
 from ..recognition.boxes import corners
@@ -24,7 +24,7 @@ from .passes import error_radius_m
 from .rig import Correction
 
 _ONE_POST_M = 0.45
-_SURE_OF_VOTE = 0.5
+_SAY_IF_UNKNOWN = 0.3
 
 
 @dataclass(frozen=True)
@@ -44,14 +44,14 @@ def type_and_legend(item: Found, detections: Table) -> dict[str, Any]:
     rows, weights = item.rows[agreeing], item.weights[agreeing] ** 2
     types, chances = detections["type"][rows], np.nan_to_num(detections["type_score"][rows], nan=1)
     # A view that cannot tell the type says less than one that can.
-    votes = weights * np.where(types == UNKNOWN_TYPE, 0.3, chances)
+    votes = weights * np.where(types == UNKNOWN_TYPE, _SAY_IF_UNKNOWN, chances)
     sign_type = vote(types, votes)
-    same, named = types == sign_type, (types != UNKNOWN_TYPE) & (types != "")
-    type_score = np.nan
-    if named[same].any() and np.isfinite(detections["type_score"][rows][same]).any():
-        # The surest view's chance, less as far as other views name another type.
-        type_score = round(chances[same].max() * votes[same].sum() / votes[named].sum(), 3)
-        if type_score < _SURE_OF_VOTE:
+    same, type_score = types == sign_type, np.nan
+    if sign_type != UNKNOWN_TYPE and np.isfinite(detections["type_score"][rows][same]).any():
+        # The mean chance, in which a view that names another type counts as none.
+        say = weights * np.where(types == UNKNOWN_TYPE, _SAY_IF_UNKNOWN, 1)
+        type_score = round(votes[same].sum() / say.sum(), 3)
+        if not is_sure_of(sign_type, type_score):
             return {"type": UNKNOWN_TYPE, "legend": ""}
     legend = vote(np.where(same, detections["legend"][rows], ""), weights)
     read = {"legend": legend, "legend_by": "type" if legend else ""}

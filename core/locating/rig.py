@@ -70,6 +70,21 @@ class Rig:
     def take(self, rows: np.ndarray) -> Rig:
         return replace(self, frames=self.frames[rows], which=self.which[rows])
 
+    def seen_from(self, frames: np.ndarray, camera_number: int) -> Rig:
+        """For any frames of the drive, whether or not they have a detection."""
+        return replace(self, frames=frames, which=np.full(len(frames), camera_number))
+
+    def project(self, point_m: np.ndarray, correction: Correction) -> tuple[np.ndarray, np.ndarray]:
+        """Where a point of the world is in each picture, and its offset from the lens."""
+        look = self.look(np.zeros((len(self.frames), 1, 2)), correction)
+        offsets_m = point_m - look.origins_m
+        in_vehicle = np.einsum("nji,nj->ni", look.axes, offsets_m)
+        pixels = np.empty((len(offsets_m), 2))
+        for rows in groups(self.which):
+            camera = self.camera(self.which[rows[0]], correction)
+            pixels[rows] = camera.lens.pixels(in_vehicle[rows] @ camera.rotation)
+        return pixels, offsets_m
+
     def panorama_aims(self, frames: Table, given: Settings) -> list[Rig]:
         """The rigs to try when nothing has shown which way a panorama's centre faces."""
         known = "yaw_deg" in given or "doubt_deg" in self.mount

@@ -7,14 +7,18 @@ from scipy.spatial import KDTree
 
 from ..classes import SIGN
 from ..geodesy import turn_deg
+from ..schema import BOX
 from ..tables import Table
-from .found import Found, vote
+from .found import Found, Reason, vote
 from .poses import Poses
 from .rig import Correction, Rig
 from .sign_fit import Sightings, fit_groups
+from .stacks import anchors, on_the_spot
 
 _SHORTEST_BASELINE_M = 0.8
 _VAGUE_SPREAD_M, _WORST_SPREAD_M = 1.5, 6.0
+_WORST_SINGLE_SPREAD_M = 10.0
+_SPARSE_STEP_M = 10.0
 _LANE_CORE_M = 0.7
 _OVERHEAD_M = 4.5
 _FACING_STEPS_DEG = np.arange(-90, 91, 2.0)
@@ -45,7 +49,9 @@ def describe_signs(
 ) -> list[Found]:
     fit = fit_groups(seen, tracks, careful=True)
     spreads_m = np.sqrt(np.linalg.eigvalsh(fit.covariances[:, :2, :2])[:, 1])
-    ends = np.cumsum([len(rows) for rows in tracks])
+    all_distances_m = np.split(fit.distances_m, np.cumsum([len(rows) for rows in tracks])[:-1])
+    boxes = np.stack([detections[name] for name in BOX], -1)
+    anchor_of = anchors(boxes, rig.frames, tracks, fit.signs[:, :2], spreads_m)
     heights_px = detections["y_max"] - detections["y_min"]
     weights = (
         detections["score"] * np.minimum(heights_px, 60) * np.where(np.isnan(seen.aspect), 0.2, 1)
@@ -53,29 +59,37 @@ def describe_signs(
     clarity = weights * np.sqrt(heights_px)
     poses = rig.poses
     road = poses.at(np.arange(len(poses.times_s)), correction.lag_s)
+    classes = [vote(detections["class"][rows], weights[rows]) for rows in tracks]
+
+    def doubt_about(index: int) -> str:
+        rows = tracks[index]
+        is_sparse = poses.photos or poses.steps_m[rig.frames[rows[0]]] > _SPARSE_STEP_M
+        fitted = all_distances_m[index], fit.signs[index], spreads_m[index]
+        return _reason(seen.origins_m[rows], *fitted, classes[index], is_sparse)
+
     found = []
     for index, rows in enumerate(tracks):
-        distances_m = fit.distances_m[ends[index] - len(rows) : ends[index]]
-        sign, nearest = fit.signs[index], rows[distances_m.argmin()]
-        asset_class = vote(detections["class"][rows], weights[rows])
-        order = np.argsort(-clarity[rows])
-        spread_m = float(np.hypot(spreads_m[index], focal_doubt * distances_m.min()))
-        item = Found(SIGN, rows[order], weights[rows][order], sign[:2], spread_m, asset_class)
-        item.dist_m = poses.dist_m[rig.frames[nearest]]
-        if doubting:
-            origins_m = seen.origins_m[rows]
-            item.reason = _reason(origins_m, distances_m, sign, spreads_m[index], asset_class)
+        sign, distances_m, anchor = fit.signs[index], all_distances_m[index], anchor_of[index]
+        if anchor != index:
+            sign, distances_m = on_the_spot(seen.take(rows), fit.signs[anchor, :2])
+        nearest, order = rows[distances_m.argmin()], np.argsort(-clarity[rows])
+        spread_m = float(np.hypot(spreads_m[anchor], focal_doubt * distances_m.min()))
+        item = Found(SIGN, rows[order], weights[rows][order], sign[:2], spread_m, classes[index])
+        item.dist_m, item.level_m = poses.dist_m[rig.frames[nearest]], sign[2]
+        item.size_m = np.exp(sign[3]) * np.fmax(seen.aspect[nearest], 1)
+        item.reason = doubt_about(anchor) if doubting else ""
         if item.reason:
-            item.xy_m = seen.take(rows[order[:1]]).guesses()[0, :2]
+            guess = seen.take(rows[order[:1]]).guesses()[0]
+            item.xy_m, item.level_m = guess[:2], guess[2]
+            item.size_m *= np.exp(guess[3] - sign[3])
         else:
             _add_details(item, sign, seen.take(rows), distances_m, poses, road, rig.frames[nearest])
             # The prior alone allows a spread of this much; triangulation must clearly beat it.
-            by_size = spreads_m[index] > 0.6 * seen.prior[nearest, 1] * distances_m.min()
+            by_size = spreads_m[anchor] > 0.6 * seen.prior[nearest, 1] * distances_m.min()
             item.values["method"] = "size" if by_size else "triangulation"
         found.append(item)
-    _set_aside_far_fragments(
-        found, spreads_m, np.minimum.reduceat(fit.distances_m, np.r_[0, ends[:-1]])
-    )
+    nearest_m = np.array([distances_m.min() for distances_m in all_distances_m])
+    _set_aside_far_fragments(found, spreads_m[anchor_of], nearest_m[anchor_of])
     return found
 
 
@@ -88,7 +102,7 @@ def _set_aside_far_fragments(
         item = found[index]
         others = tree.query_ball_point(item.xy_m, min(spreads_m[index], _WORST_SPREAD_M))
         if any(not found[i].reason and nearest_m[i] < nearest_m[index] / 2 for i in others):
-            item.reason = item.reason or "seen only from far away, at the spot of another sign"
+            item.reason = item.reason or Reason.FAR_AT_ANOTHER
 
 
 def _reason(
@@ -97,21 +111,23 @@ def _reason(
     sign: np.ndarray,
     spread_m: float,
     asset_class: str,
+    is_sparse: bool,
 ) -> str:
     if len(origins_m) == 1:
-        return "seen in one frame only"
+        # Where pictures are far apart, one view is all that there will be.
+        return "" if is_sparse and spread_m < _WORST_SINGLE_SPREAD_M else Reason.ONE_FRAME
     baseline_m = float(np.hypot(*np.ptp(origins_m[:, :2], axis=0)))
     if baseline_m < _SHORTEST_BASELINE_M:
-        return "seen only while standing still"
+        return Reason.STANDING_STILL
     # What keeps its distance looks like something huge and far away.
     if (
         np.exp(sign[3]) > (5 if asset_class in ("other", "parking meter") else 2.2)
         and distances_m.min() > 20
     ):
-        return "keeps its distance, as a sign on a vehicle does"
+        return Reason.KEEPS_ITS_DISTANCE
     if np.exp(sign[3]) < 0.12:
-        return "too small for a sign, or moving"
-    return "seen only from far away" if spread_m > _WORST_SPREAD_M else ""
+        return Reason.TINY_OR_MOVING
+    return Reason.FAR_AWAY if spread_m > _WORST_SPREAD_M else ""
 
 
 def _add_details(
@@ -148,7 +164,7 @@ def _add_details(
     overhead = height_m > _OVERHEAD_M and abs(right_m) < 4
     driven_past = abs(ahead_m) < 3 and item.spread_m < 3 and not poses.photos
     if driven_past and abs(right_m) < _LANE_CORE_M and 0 < height_m < 3.5:
-        item.reason = "stands where the vehicle then drove, so it was on another vehicle"
+        item.reason = Reason.IN_OUR_PATH
     item.values = {
         "facing_by": "shape" if by_shape else "travel",
         "side": "overhead" if overhead else "right" if right_m > 0 else "left",

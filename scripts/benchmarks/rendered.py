@@ -14,13 +14,13 @@ from pathlib import Path
 import numpy as np
 from road_asset_mapper.core.geodesy import distances_m
 from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.recognition.detect import detect
 from road_asset_mapper.core.recognition.recogniser import Models
 from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
 from road_asset_mapper.core.rendering.scoring import Score, score
 from road_asset_mapper.core.rendering.world import build_world
 from road_asset_mapper.core.sampling import Spacing, sample_frames
 from road_asset_mapper.core.schema import DETECTIONS, FRAMES
+from road_asset_mapper.core.sighting import find_assets
 from road_asset_mapper.core.tables import Table, read_table, write_table
 from road_asset_mapper.core.telemetry.track import import_track
 from road_asset_mapper.core.video.clip import nearest
@@ -52,7 +52,7 @@ def detected(work: Path, drive: Drive, mount: str) -> tuple[Table, Table]:
     if not tables.exists():
         frames = sample_frames(import_track(video, drive.write_log(video.with_suffix(".gpx"))))
         with open_work() as pool:
-            for table in (frames, detect(frames, GIVEN, Models(), pool).detections):
+            for table in (frames, find_assets(frames, GIVEN, Models(), pool).detections):
                 write_table(tables, table)
     return read_table(tables, FRAMES, "frames"), read_table(tables, DETECTIONS, "detections")
 

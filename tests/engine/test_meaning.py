@@ -7,16 +7,21 @@ import cv2
 import numpy as np
 import pytest
 import shapely
+from inventories import execute, rows, survey
 from road_asset_mapper.core.catalogue import Catalogue, open_catalogue
 from road_asset_mapper.core.classes import SIGN_CLASSES
 from road_asset_mapper.core.describing import condition
 from road_asset_mapper.core.describing.legends import parse_legend, read_legend, read_plates
+from road_asset_mapper.core.describing.meaning import read_sign
 from road_asset_mapper.core.describing.own_types import LEAST_LIKENESS, likeness
+from road_asset_mapper.core.describing.plates import link_plates
 from road_asset_mapper.core.describing.speed_limits import speed_limits
 from road_asset_mapper.core.describing.views import View
 from road_asset_mapper.core.errors import UserError
 from road_asset_mapper.core.geodesy import Plane
 from road_asset_mapper.core.handover.osm import write_osm
+from road_asset_mapper.core.inventory import store
+from road_asset_mapper.core.inventory.editing import allow_edits
 from road_asset_mapper.core.locations import CROP_MODEL
 from road_asset_mapper.core.recognition.boxes import corners
 from road_asset_mapper.core.recognition.runtime import Network
@@ -225,3 +230,58 @@ def test_likeness_ignores_what_varies_in_all_signs():
     rows = np.arange(400) % 20
     found = likeness(seen(rows), {"own": seen([3] * 10)})[:, 0] >= LEAST_LIKENESS
     assert (found == (rows == 3)).all()
+
+
+class SureOf:
+    """A classifier that gives every picture the same chances."""
+
+    types = [f"{LIMIT}60", f"{LIMIT}80", "regulatory--no-overtaking"]
+
+    def __init__(self, *chances):
+        self._chances = np.array(chances)
+
+    def __call__(self, picture, box):
+        return self._chances
+
+    def type_of(self, chances, asset_class):
+        return self.types[chances.argmax()], chances.max()
+
+
+@pytest.mark.parametrize(
+    ("digits", "chances", "legend"),
+    [
+        ("60", (0.3, 0.7, 0), "60"),  # doubtful, so the digits decide
+        ("60", (0.1, 0.9, 0), None),  # a contradiction
+        ("", (0.3, 0.7, 0), None),
+        ("", (0, 1, 0), "80"),
+    ],
+)
+def test_no_speed_is_stated_in_doubt(digits, chances, legend):
+    known, views = {"class": "prohibition", "type": "unknown"}, [roundel(digits)] * 2
+    said = read_sign(known, views, SureOf(*chances), Catalogue())
+    assert (said["legend"], said["type"]) == (legend, LIMIT + legend if legend else "unknown")
+
+
+def test_a_disc_with_the_word_zone_below_it_starts_a_zone():
+    known = {"class": "prohibition", "type": f"{LIMIT}30", "type_score": 0.99}
+    said = read_sign(known, [roundel("30", "ZONE")] * 2, SureOf(0, 0, 1), Catalogue())
+    rule = Catalogue("DE").meaning(known | said)["rule"]
+    assert rule == "Traffic enters a zone in which it may not exceed 30 km/h."
+
+
+def test_plates_enter_the_rule_of_their_sign_and_a_chevron_does_not(tmp_path):
+    panels = [(60, 3.4, "prohibition"), *((60, up_m, "other") for up_m in (2.7, 2.0, 1.3))]
+    path = survey(tmp_path / "roads.gpkg", 1, 100, panels, cep_m=0)
+    execute(
+        path,
+        f"UPDATE signs SET type = '{LIMIT}30', legend = '30' WHERE height_m > 3",
+        "UPDATE signs SET type = 'complementary--texts', legend = '7-18 h' WHERE height_m < 3",
+        "UPDATE signs SET legend = NULL, height_m = 2.2 WHERE height_m BETWEEN 1.7 AND 2.3",
+        "UPDATE signs SET type = 'complementary--chevron-left', height_m = 2.9 WHERE height_m<1.6",
+    )
+    with store.connect(path, writing=True) as database:
+        allow_edits(database)
+        link_plates(database, Catalogue(), set())
+    limit, chevron, *plates = sorted(rows(path, "signs"), key=lambda sign: -sign["height_m"])
+    assert limit["rule"].endswith('may not exceed 30 (plate: "7-18 h; (unread)").')
+    assert [sign["qualifies"] for sign in (chevron, *plates)] == [None, *[limit["asset_id"]] * 2]

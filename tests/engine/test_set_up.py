@@ -157,7 +157,7 @@ def test_a_read_only_folder_is_refused_at_once(tmp_path, monkeypatch):
         files.check_writable(tmp_path / "roads.gpkg")
 
 
-@pytest.mark.skipif(sys.platform == "win32", reason="Wine does not inherit access lists")
+@pytest.mark.not_under_wine("its files do not inherit access lists")
 def test_results_get_the_access_rights_of_their_folder(tmp_path):
     with files.replacing(tmp_path / "roads.gpkg") as draft:
         draft.touch(0o600)  # as private as Windows makes whatever is in a temporary folder
