@@ -34,9 +34,9 @@ def random_look(rng: Rng, scene: np.ndarray) -> np.ndarray:
 def random_pose(rng: Rng) -> np.ndarray:
     """How a face is squeezed, turned and sheared by being seen from the side (2 x 2)."""
     u = rng.uniform
-    squeeze = pick(rng, [u(0.9, 1.05), u(0.8, 1), u(0.8, 1), u(0.4, 0.85)])
-    turn = rng.normal(0, 0.045)
-    shear = rng.normal(0, 0.02 + (1 - min(squeeze, 1)) * 0.25)
+    squeeze = pick(rng, [u(0.9, 1.05), u(0.8, 1), u(0.8, 1), u(0.55, 0.85), u(0.3, 0.7)])
+    turn = rng.normal(0, pick(rng, [0.04, 0.04, 0.1]))  # wide lenses tilt what is near their edges
+    shear = rng.normal(0, 0.02 + (1 - min(squeeze, 1)) * 0.35)
     return np.array([[squeeze, -turn], [turn + shear, 1]])
 
 

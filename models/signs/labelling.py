@@ -139,14 +139,14 @@ def merge(proposals: list[Proposal], work: Path) -> None:
 
 
 def _without_superseded(earlier: list[dict[str, str]], new: list[Proposal]) -> list[dict[str, str]]:
-    """A sign that has now been boxed takes the place of the doubts and denials about it."""
+    """A sign that has now been boxed takes the place of earlier doubts, denials and pieces."""
     signs = defaultdict(list)
     for row in filter(_is_sign, new):
         signs[row["file"]].append(box_of(row))
 
     def is_superseded(row: dict[str, str]) -> bool:
         shares = overlap_shares(box_of(row)[None], np.reshape(signs[row["file"]], (-1, 4)))
-        return not _is_sign(row) and shares.max(initial=0) > _SAME_SIGN_SHARE
+        return shares.max(initial=0) > _SAME_SIGN_SHARE
 
     return [row for row in earlier if not is_superseded(row)]
 
