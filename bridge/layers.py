@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Iterator
 from pathlib import Path
 from typing import Any
 
 from qgis.core import (
     Qgis,
     QgsCoordinateReferenceSystem,
+    QgsCoordinateTransform,
+    QgsCsException,
     QgsFeature,
     QgsFeatureRequest,
     QgsFeatureSink,
@@ -16,6 +18,7 @@ from qgis.core import (
     QgsFields,
     QgsProcessingContext,
     QgsProcessingFeatureSource,
+    QgsProcessingUtils,
     QgsProviderRegistry,
     QgsVectorFileWriter,
     QgsVectorLayer,
@@ -58,6 +61,42 @@ def geometry_of(layout: schema.Layout) -> Qgis.WkbType:
 def file_of(layer: Any) -> Path | None:
     parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
     return Path(parts["path"]).absolute() if parts.get("path") else None
+
+
+def place_of_input(value: Any, context: QgsProcessingContext) -> tuple[Path | None, str]:
+    """The file that a layer input comes from, and its table there if that is named."""
+    value = value.source.staticValue() if hasattr(value, "selectedFeaturesOnly") else value
+    is_text = isinstance(value, str)
+    layer = QgsProcessingUtils.mapLayerFromString(value, context) if is_text else value
+    if not hasattr(layer, "providerType"):
+        return None, ""
+    parts = QgsProviderRegistry.instance().decodeUri(layer.providerType(), layer.source())
+    return file_of(layer), parts.get("layerName") or ""
+
+
+class Snapshot:
+    """A source's features as they were in one reading. It stands in for the source."""
+
+    def __init__(self, source: Any) -> None:
+        self._source = source
+        self._features = list(source.getFeatures(QgsFeatureRequest(), _UNCHECKED))
+
+    def __getattr__(self, name: str) -> Any:
+        return getattr(self._source, name)
+
+    def getFeatures(self, request: QgsFeatureRequest, flags: Any) -> Iterator[QgsFeature]:
+        own, wanted = self._source.sourceCrs(), request.destinationCrs()
+        transform = QgsCoordinateTransform(own, wanted, request.transformContext())
+        for original in self._features:
+            feature = QgsFeature(original)
+            if transform.isValid() and feature.hasGeometry():
+                geometry = feature.geometry()
+                try:
+                    geometry.transform(transform)
+                    feature.setGeometry(geometry)
+                except QgsCsException:  # as QGIS itself does
+                    feature.clearGeometry()
+            yield feature
 
 
 def export_source(

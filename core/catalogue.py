@@ -11,6 +11,7 @@ from typing import Any
 
 from .classes import SIGN, class_for
 from .errors import UserError
+from .inventory.file import Inventory
 from .locations import RESOURCES
 from .schema import BY_HAND, UNKNOWN_TYPE, UNREAD
 from .text_tables import check_size, read_rows
@@ -183,9 +184,9 @@ def open_catalogue(country: str | None, own: Path | None) -> Catalogue:
     return Catalogue(code, rows)
 
 
-def catalogue_of(settings: Mapping[str, Any]) -> Catalogue:
-    """The one that an inventory was made with."""
-    return Catalogue(settings.get("country", ""), settings.get("catalogue", ()))
+def catalogue_of(inventory: Inventory) -> Catalogue:
+    """The one that it was made with."""
+    return Catalogue(inventory.setting("country", ""), inventory.setting("catalogue", []))
 
 
 @cache

@@ -10,11 +10,14 @@ from pathlib import Path
 from .camera.settings import presets
 from .errors import UserError
 from .files import check_writable, scratch_folder
-from .inventory.replacing import put_in_place
+from .inventory.outputs import put_in_place, refuse_inputs
 from .jobs import mapping
 from .locations import plugin_version
 from .progress import Progress
+from .text_tables import as_utf8
 from .worker import explain
+
+_READ_FROM = ("FRONT", "REAR", "GPS")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -35,9 +38,10 @@ def main(arguments: Sequence[str] | None = None) -> int:
     try:
         if output.suffix.lower() != ".gpkg":
             raise UserError(f"{output} is not a GeoPackage name. End it with .gpkg.")
+        refuse_inputs(output, [Path(values[name]) for name in _READ_FROM if values.get(name)])
         check_writable(output)
         with bar, scratch_folder() as scratch:
-            draft = scratch / output.name
+            draft = scratch / "draft.gpkg"  # GDAL would take a "!" in the name for an archive
             options.job(values | {"OUTPUT": draft, "OUTPUT_TARGET": output}, Progress(listener))
             put_in_place(draft, output, Progress(listener))
     except KeyboardInterrupt:
@@ -45,7 +49,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     except Exception as error:
         print(f"Error: {explain(error)}", file=sys.stderr)
         return 1
-    print(output)
+    print(as_utf8(str(output)))
     return 0
 
 

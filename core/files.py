@@ -8,6 +8,7 @@ import tempfile
 import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from itertools import chain, count
 from pathlib import Path
 
 from .errors import UserError
@@ -49,9 +50,7 @@ def replacing(target: Path) -> Iterator[Path]:
 
 def publish(draft: Path, target: Path) -> None:
     """Put a finished file or folder in place."""
-    beside = target.with_name(f"{target.stem}.new{target.suffix}")
-    while beside.exists():
-        beside = beside.with_name(f"{beside.stem}.new{beside.suffix}")
+    beside = unused_name(target.with_name(f"{target.stem}.new{target.suffix}"))
     with _explained(target):
         target.parent.mkdir(parents=True, exist_ok=True)
         try:
@@ -62,13 +61,29 @@ def publish(draft: Path, target: Path) -> None:
     try:
         check_writable(target)
         # Replacing a database under a program that has it open would corrupt the new one.
-        if Path(f"{target}-wal").exists():
+        if target.exists() and Path(f"{target}-wal").exists():
             raise UserError(f"{target} is open.")
+        # SQLite would play an earlier file's journal back into the new one.
+        for ending in ("-journal", "-wal", "-shm"):
+            Path(f"{target}{ending}").unlink(missing_ok=True)
         if target.is_dir():
             target.rmdir()
         beside.replace(target)
     except (OSError, UserError) as error:
         raise UserError(f"{target} is in use, so the result was saved as {beside}.") from error
+
+
+def unused_name(path: Path) -> Path:
+    names = (path.with_name(f"{path.stem}-{number}{path.suffix}") for number in count(2))
+    return next(name for name in chain([path], names) if not name.exists())
+
+
+def is_same_file(a: Path, b: Path) -> bool:
+    """Whatever the spelling, and through links."""
+    try:
+        return a.samefile(b)
+    except (OSError, ValueError):  # one is missing, or is text that is no path
+        return False
 
 
 def check_writable(target: Path) -> None:

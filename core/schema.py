@@ -7,21 +7,65 @@ they survive a Shapefile.
 from __future__ import annotations
 
 from dataclasses import dataclass
+from enum import Enum
 
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 
 TEXT, INTEGER, REAL, TIME = "text", "integer", "real", "time"
 THUMB = "thumb"
 BOX = ("x_min", "y_min", "x_max", "y_max")
 FRONT, REAR = "front", "rear"
-UNREVIEWED, CONFIRMED, CORRECTED, ADDED, REJECTED = REVIEW_STATES = (
-    "unreviewed",
-    "confirmed",
-    "corrected",
-    "added",
-    "rejected",
-)
 UNKNOWN_TYPE, UNREAD, BY_HAND = "unknown", "unread", "manual"
+
+
+class Word(str, Enum):  # noqa: UP042 (Python 3.9 has no StrEnum)
+    """One of a fixed set of texts, stored and shown as that text."""
+
+    __str__ = str.__str__
+
+
+class Review(Word):
+    UNREVIEWED = "unreviewed"
+    CONFIRMED = "confirmed"
+    CORRECTED = "corrected"
+    ADDED = "added"
+    REJECTED = "rejected"
+
+
+class Finding(Word):
+    """What one survey says of one asset."""
+
+    FOUND = "found"  # it made the record
+    SEEN = "seen"
+    CHANGED = "changed"
+    NOT_SEEN = "not_seen"
+
+
+class Verdict(Word):
+    """What a person made of a finding."""
+
+    ACCEPTED = "accepted"
+    DISMISSED = "dismissed"
+
+
+class Status(Word):
+    """What follows from all of an asset's observations."""
+
+    NEW = "new"
+    SEEN = "seen"
+    CHANGED = "changed"
+    NOT_SEEN = "not_seen"
+    NOT_DRIVEN = "not_driven"
+    GONE = "gone"
+
+
+AWAITING_A_VERDICT = (Status.CHANGED, Status.NOT_SEEN)
+CONDITIONS = ("good", "faded", "damaged", "hidden", "temporary")
+
+
+def is_standing(review: str | None, status: str | None) -> bool:
+    """Whether a record stands for something that is on the road."""
+    return review != Review.REJECTED and status != Status.GONE
 
 
 @dataclass(frozen=True)
@@ -37,6 +81,10 @@ class Layout:
     geometry: str | None
     meaning: str
     fields: tuple[Field, ...]
+
+    @property
+    def names(self) -> list[str]:
+        return [field.name for field in self.fields]
 
 
 _CAMERA = Field("camera", TEXT, "`front` or `rear`")
@@ -66,9 +114,15 @@ _RECORD = (
     _VIEWS,
     Field("passes", INTEGER, "Separate passes on which it was seen"),
     _REVIEW,
-    Field("status", TEXT, "After an update: `new`, `seen`, `changed`, `not_seen`, `not_driven`"),
-    Field("change", TEXT, "What the last update saw instead"),
+    Field("status", TEXT, "`new`, `seen`, `changed`, `not_seen`, `not_driven` or `gone`"),
+    Field("change", TEXT, "What a later drive saw instead, until that is accepted or dismissed"),
     Field("as_mapped", TEXT, "Class and position as mapped, to tell people's edits apart"),
+)
+_OVER_TIME = (
+    Field("first_seen", TIME, "The first drive that saw it"),
+    Field("last_seen", TIME, "The latest drive that saw it"),
+    Field("condition", TEXT, "Set by a person: `good`, `faded`, `damaged`, `hidden`, `temporary`"),
+    Field("note", TEXT, "A person's remark"),
 )
 _ROTATE = Field("rotate_deg", INTEGER, "Extra turn that makes that frame upright")
 _OUTLINE = Field("outline", TEXT, "Box or outline in that frame, as WKT in pixels")
@@ -83,6 +137,7 @@ _BEST_VIEW = (
     # A map tip cannot reach another table, unless that is loaded too.
     Field(THUMB, TEXT, "A tiny JPEG in base 64, for the map tip and the form"),
 )
+BEST_VIEW = tuple(field.name for field in _BEST_VIEW)
 
 TRACK = Layout(
     "track",
@@ -154,6 +209,7 @@ SIGNS = Layout(
         Field("scr_lean", REAL, "Screening: degrees by which the post leans, as seen"),
         *_RECORD,
         *_BEST_VIEW,
+        *_OVER_TIME,
     ),
 )
 SUPPORTS = Layout(
@@ -176,6 +232,7 @@ MARKINGS = Layout(
         _SCREENING,
         *_RECORD,
         *_BEST_VIEW,
+        *_OVER_TIME,
     ),
 )
 UNLOCATED = Layout(
@@ -187,11 +244,39 @@ UNLOCATED = Layout(
         Field("reason", TEXT, "Why it could not be placed"),
         *(_VIEWS, _REVIEW),
         *_BEST_VIEW,
+        *_OVER_TIME,
+    ),
+)
+_SURVEY = Field("survey", INTEGER, "Number of the survey; the same footage keeps its number")
+OBSERVATIONS = Layout(
+    "observations",
+    None,
+    "What each survey says of each asset that it had in view.",
+    (
+        *(_ASSET_ID, _SURVEY, _UTC),
+        Field("finding", TEXT, "`found`, `seen`, `changed` or `not_seen`"),
+        Field("verdict", TEXT, "A person's: `accepted` or `dismissed`"),
+        Field("frame_id", INTEGER, "The frame that shows it best, or that shows its empty spot"),
+        Field("lon", REAL, "Where this survey placed it, in WGS 84"),
+        Field("lat", REAL, "Where this survey placed it, in WGS 84"),
+        *(_ERROR, _VIEWS),
+        Field("passes", INTEGER, "Separate passes of this survey on which it was seen"),
+        Field("record", TEXT, "As JSON: what stands there instead, and what people had entered"),
+    ),
+)
+FOOTAGE = Layout(
+    "footage",
+    None,
+    "Each video or photo that has been mapped.",
+    (
+        *(_SURVEY, _DRIVE, _SOURCE),
+        Field("digest", TEXT, "Of its content, by which it is known under another name too"),
     ),
 )
 
 ASSET_LAYOUTS = (SIGNS, MARKINGS, UNLOCATED)
 LAYOUTS = {layout.name: layout for layout in (TRACK, FRAMES, DETECTIONS, SUPPORTS, *ASSET_LAYOUTS)}
+HISTORY_LAYOUTS = (OBSERVATIONS, FOOTAGE)
 LAYER_OF_KIND = {"sign": "signs", "marking": "markings"}
 
 # Layers that algorithms derive from an inventory.
@@ -255,7 +340,7 @@ SPEED_LIMITS = Layout(
     (
         Field("limit", INTEGER, "The speed limit; empty where no sign sets one"),
         Field("unit", TEXT, "`km/h` or `mph`, if a country was given"),
-        Field("state", TEXT, "`signed`, `conditional`, `ended`, `unread` or `unknown`"),
+        Field("state", TEXT, "`signed`, `conditional`, `disputed`, `ended`, `unread` or `unknown`"),
         Field("asset_id", INTEGER, "The sign at which the stretch begins"),
         Field("ends_by", TEXT, "`sign`, `turn`, `distance`, `gap` or `end`"),
         *(_LENGTH, _DRIVE),

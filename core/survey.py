@@ -15,9 +15,9 @@ from .camera.settings import Settings
 from .describing.describe import describe_inventory
 from .errors import UserError
 from .geodesy import WGS84, reproject
-from .inventory import store
 from .inventory.cameras import camera_record
 from .inventory.evidence import evidence
+from .inventory.opening import writing
 from .inventory.write import write_inventory
 from .locating.georeference import DEFAULT_CEP_M, georeference
 from .locating.records import Assets
@@ -86,7 +86,8 @@ def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = SI
     }
     write_inventory(output, track, frames, assets, pictures, survey.crs, settings)
     describe_inventory(output, survey.models, work, logged.part(0.93, 1))
-    store.add_settings(output, {"messages": messages})
+    with writing(output) as inventory:
+        inventory.set_settings({"messages": messages})
 
 
 def _camera_records(

@@ -5,6 +5,7 @@ from __future__ import annotations
 import json
 import warnings
 from collections.abc import Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -17,7 +18,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 from .errors import UserError
 from .geodesy import WGS84, reproject
 from .schema import INTEGER, REAL, TEXT, TIME, Field, Layout
-from .text_tables import column_key, to_number
+from .text_tables import as_utf8, column_key, to_number
 from .timestamps import TimeError, parse_times
 
 GEOMETRY = "geometry"
@@ -70,10 +71,10 @@ class Table:
         return {name: column[index] for name, column in self.columns.items()}
 
     def stored_rows(self, crs: str) -> list[dict[str, Any]]:
-        """Rows as plain values, in the form in which `inventory.editing` writes them."""
+        """Rows as plain values, in the form in which an inventory takes them."""
         columns: dict[str, list[Any]] = {}
         for field in self.layout.fields:
-            store: Any = {TEXT: str, REAL: float, INTEGER: int, TIME: _stored_time}[field.type]
+            store: Any = {TEXT: str, REAL: float, INTEGER: int, TIME: stored_time}[field.type]
             values = self[field.name].tolist()
             columns[field.name] = [None if v != v or v == "" else store(v) for v in values]
         if self.layout.geometry:
@@ -111,8 +112,8 @@ def to_shape(geometry: Any) -> list[Any]:
     return list(json.loads(shapely.to_geojson(geometry))["coordinates"])
 
 
-def _stored_time(utc_s: float) -> str:
-    return f"{np.datetime64(round(utc_s * 1000), 'ms')}Z"
+def stored_time(utc_s: float) -> str | None:
+    return None if np.isnan(utc_s) else f"{np.datetime64(round(utc_s * 1000), 'ms')}Z"
 
 
 def positions(geometries: np.ndarray) -> np.ndarray:
@@ -200,6 +201,9 @@ def as_texts(column: np.ndarray) -> list[str]:
 def converted(column: np.ndarray, field: Field, title: str) -> Any:
     if field.type in (INTEGER, REAL) and column.dtype.kind in "iuf":
         return column
+    if field.type in (INTEGER, REAL) and column.dtype == object:
+        with suppress(ValueError, TypeError):  # numbers with gaps; anything else takes the slow way
+            return column.astype(float)
     texts = as_texts(column)
     if field.type == TEXT:
         return texts
@@ -218,13 +222,15 @@ def converted(column: np.ndarray, field: Field, title: str) -> Any:
     return numbers
 
 
-def write_table(path: Path, table: Table, crs: str = WGS84, append: bool = False) -> None:
+def write_table(path: Path, table: Table, crs: str = WGS84) -> None:
     """Write one layer of a GeoPackage."""
     layout, values, masks, zones = table.layout, [], [], {}
     for field in layout.fields:
         column = table[field.name]
         missing = column == "" if field.type == TEXT else np.isnan(column)
-        if field.type == INTEGER:
+        if field.type == TEXT:
+            column = np.array([as_utf8(str(text)) for text in column], object)
+        elif field.type == INTEGER:
             column = np.nan_to_num(column).astype(np.int64)
         elif field.type == TIME:
             column = np.round(np.nan_to_num(column) * 1000).astype("datetime64[ms]")
@@ -243,7 +249,6 @@ def write_table(path: Path, table: Table, crs: str = WGS84, append: bool = False
             driver="GPKG",
             geometry_type=layout.geometry,
             crs=crs if layout.geometry else None,
-            append=append,
             gdal_tz_offsets=zones,
             dataset_options={"VERSION": "1.3"},
         )

@@ -34,6 +34,11 @@ def read_text(path: Path, max_bytes: int = MAX_TEXT_BYTES) -> str:
         raise UserError(f"{path} is not UTF-8 text. Save it again as UTF-8.") from error
 
 
+def as_utf8(text: str) -> str:
+    """A file name in another encoding holds bytes that no database or page can."""
+    return text if text.isascii() else text.encode(errors="backslashreplace").decode()
+
+
 def column_key(name: str) -> str:
     return re.sub(r"\W+", "_", name.lower()).strip("_")
 

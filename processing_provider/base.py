@@ -12,7 +12,6 @@ from qgis.core import (
     QgsProcessingContext,
     QgsProcessingException,
     QgsProcessingFeedback,
-    QgsProcessingUtils,
     QgsVariantUtils,
 )
 from qgis.PyQt.QtGui import QIcon
@@ -23,10 +22,12 @@ from ..bridge.process import Cancelled
 from ..bridge.set_up import engine_variables, ensure_engine
 from ..core.errors import UserError
 from ..core.files import check_writable, publish, scratch_folder
+from ..core.inventory.outputs import put_in_place
 from ..core.locations import RESOURCES
 from ..core.progress import Progress
 from ..core.schema import Layout
 from ..ui.translation import tr
+from .guard import refuse_harmful_outputs
 from .loading import style_on_completion
 
 Values = dict[str, Any]
@@ -46,6 +47,7 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     SINKS: dict[str, Layout] = {}
     CRS_FROM = ""  # the input whose CRS the sinks take
     JOINS_TO = ""  # the input to whose features the sink's fields are added
+    INVENTORY_OUTPUT = ""  # the output that is an inventory, and so may take the place of one
     NEEDS_TRAINING_TOOLS = False
 
     def name(self) -> str:
@@ -92,12 +94,14 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         progress = _progress(feedback)
         try:
             with scratch_folder() as scratch:
-                values, targets = self._prepare(parameters, context, feedback, scratch)
+                refuse_harmful_outputs(self, parameters, context)
+                sources = self._sources(parameters, context)
+                values, targets = self._prepare(parameters, sources, context, feedback, scratch)
                 ensure_engine(progress, feedback.isCanceled, self._further_parts(values))
                 results = run_job(
                     self.JOB, values, scratch, progress, feedback.isCanceled, engine_variables()
                 )
-                results |= self._fill_sinks(values, parameters, context, feedback)
+                results |= self._fill_sinks(values, sources, parameters, context, feedback)
                 for name, target in targets.items():
                     results |= self.deliver(
                         name, values[name], self.final_name(target), context, progress
@@ -119,12 +123,28 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
         context: QgsProcessingContext,
         progress: Progress,
     ) -> Values:
-        publish(draft, target)
+        if name == self.INVENTORY_OUTPUT:
+            put_in_place(draft, target, progress)
+        else:
+            publish(draft, target)
         return {name: str(target)}
+
+    def _sources(self, parameters: Values, context: QgsProcessingContext) -> Values:
+        """The layer inputs that were given."""
+        sources = {}
+        for name in (d.name() for d in self.parameterDefinitions() if d.type() == "source"):
+            source = self.parameterAsSource(parameters, name, context)
+            if source is None and parameters.get(name):
+                raise UserError(self.invalidSourceError(parameters, name))
+            if source is not None:
+                # It is read twice, and a database may give its rows in another order each time.
+                sources[name] = layers.Snapshot(source) if name == self.JOINS_TO else source
+        return sources
 
     def _prepare(
         self,
         parameters: Values,
+        sources: Values,
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
         scratch: Path,
@@ -147,19 +167,16 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                     values[name] = scratch / f"out_{name}{suffix}"
                     values[f"{name}_TARGET"] = target and self.final_name(targets[name])
             elif kind == "source":
-                source = self.parameterAsSource(parameters, name, context)
-                if source is not None:
+                if (source := sources.get(name)) is not None:
                     values[name] = scratch / f"in_{name}.gpkg"
                     layers.export_source(source, values[name], context, feedback.isCanceled)
                     values[f"{name}_NAME"] = source.sourceName()
-                    values[f"{name}_FILE"] = _file_behind(parameters[name], context)
-                elif parameters.get(name):
-                    raise UserError(self.invalidSourceError(parameters, name))
+                    values[f"{name}_FILE"] = layers.place_of_input(parameters[name], context)[0]
             else:
-                values[name] = self._plain_value(definition, parameters, context)
+                values[name] = self.plain_value(definition, parameters, context)
         return values, targets
 
-    def _plain_value(
+    def plain_value(
         self, definition: Any, parameters: Values, context: QgsProcessingContext
     ) -> Any:
         name, kind = definition.name(), definition.type()
@@ -194,19 +211,20 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
     def _fill_sinks(
         self,
         values: Values,
+        sources: Values,
         parameters: Values,
         context: QgsProcessingContext,
         feedback: QgsProcessingFeedback,
     ) -> Values:
         crs = QgsCoordinateReferenceSystem(layers.WGS84)
         if values.get(self.CRS_FROM):
-            own = self.parameterAsSource(parameters, self.CRS_FROM, context).sourceCrs()
+            own = sources[self.CRS_FROM].sourceCrs()
             crs = own if own.isValid() else crs
         results: Values = {}
         for name, layout in self.SINKS.items():
             fields, geometry = layers.fields_of(layout), layers.geometry_of(layout)
             if self.JOINS_TO:
-                source = self.parameterAsSource(parameters, self.JOINS_TO, context)
+                source = sources[self.JOINS_TO]
                 fields, geometry = layers.joined_fields(source, layout), source.wkbType()
             sink, written = self.parameterAsSink(parameters, name, context, fields, geometry, crs)
             if sink is None:
@@ -223,15 +241,6 @@ class EngineAlgorithm(QgsProcessingAlgorithm):
                 raise Cancelled
             style_on_completion(context, written, layout.name)
         return results
-
-
-def _file_behind(value: Any, context: QgsProcessingContext) -> Path | None:
-    """The file that a layer input comes from, so that an inventory's pictures can be found."""
-    value = value.source.staticValue() if hasattr(value, "selectedFeaturesOnly") else value
-    layer = (
-        QgsProcessingUtils.mapLayerFromString(value, context) if isinstance(value, str) else value
-    )
-    return layers.file_of(layer) if hasattr(layer, "providerType") else None
 
 
 def _progress(feedback: QgsProcessingFeedback) -> Progress:

@@ -17,6 +17,7 @@ class FindOwnTypes(EngineAlgorithm):
     GROUP = MEANING
     JOB = "meaning.find_own_types"
     SINKS = {"MATCHES": schema.LIKENESSES}
+    INVENTORY_OUTPUT = "RELABELLED"
     NEEDS_TRAINING_TOOLS = True
 
     def displayName(self) -> str:

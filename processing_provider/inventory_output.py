@@ -11,7 +11,6 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ..core.inventory.replacing import put_in_place
 from ..core.progress import Progress
 from .base import SURVEY, EngineAlgorithm, Values
 from .loading import INVENTORY_LAYERS, layer_address, load_on_completion
@@ -19,6 +18,7 @@ from .loading import INVENTORY_LAYERS, layer_address, load_on_completion
 
 class InventoryAlgorithm(EngineAlgorithm):
     GROUP = SURVEY
+    INVENTORY_OUTPUT = "OUTPUT"
 
     def inventory_outputs(self, title: str) -> list[Any]:
         return [
@@ -44,8 +44,7 @@ class InventoryAlgorithm(EngineAlgorithm):
         context: QgsProcessingContext,
         progress: Progress,
     ) -> Values:
-        put_in_place(draft, target, progress)
-        results = {name: str(target)}
+        results = super().deliver(name, draft, target, context, progress)
         if context.project():
             load_on_completion(context, target)
         return results | {layer.upper(): layer_address(target, layer) for layer in INVENTORY_LAYERS}

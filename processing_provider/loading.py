@@ -17,7 +17,7 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..core.inventory.store import RELATIONS
+from ..core.inventory.structure import RELATIONS
 from ..core.inventory.styles import style_for
 
 # From the top of the layer tree down.

@@ -28,7 +28,7 @@ class MapSurvey(InventoryAlgorithm):
             "Afterwards, use Review assets on the toolbar to check each against its frame. Read "
             "the log's warnings: they list files and road that were left out.\n"
             "A run that was cancelled goes on where it stopped. Mapping onto an existing "
-            "inventory keeps its reviewed records."
+            "inventory adds the survey to it, as Update inventory does."
         )
 
     def declare(self) -> list[Any]:

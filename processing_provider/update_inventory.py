@@ -20,11 +20,12 @@ class UpdateInventory(InventoryAlgorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Merges a new survey into a copy of an existing inventory. Both come from Map survey. "
-            "Ids, your edits and your own fields are kept.\n"
+            "Merges a new survey into an existing inventory. Both come from Map survey. Ids, "
+            "decisions, your edits and your own fields are kept. The result is a copy, unless you "
+            "choose the existing inventory as the output.\n"
             "The status field then tells which assets are new, seen again or changed, which were "
-            "not seen although the new drive passed them in view, and which it did not drive "
-            "past."
+            "not seen although a later drive passed them in view, and which none drove past. "
+            "Accept or dismiss the changed and missing ones in Review assets."
         )
 
     def declare(self) -> list[Any]:

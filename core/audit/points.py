@@ -11,7 +11,7 @@ import numpy as np
 from ..classes import MARKING, SIGN, class_for
 from ..errors import UserError
 from ..progress import Progress
-from ..schema import REJECTED, UNKNOWN_TYPE
+from ..schema import UNKNOWN_TYPE, is_standing
 from ..tables import as_texts, positions, read_user_layer
 from ..text_tables import column_key, to_number
 
@@ -53,10 +53,11 @@ def read_points(
         return texts(chosen.get(name) or name, (chosen.get(name) or name) != name)
 
     lon_lat = positions(geometries)
-    rejected = np.array([text.lower() == REJECTED for text in texts("review", False)], bool)
+    states = zip(texts("review", False), texts("status", False), strict=True)
+    rejected = np.array([not is_standing(a.lower(), b.lower()) for a, b in states], bool)
     placeless = np.isnan(lon_lat[:, 0]) & ~rejected
     if rejected.any():
-        progress.info(f"{rejected.sum()} rejected records of the {title} are left out.")
+        progress.info(f"{rejected.sum()} rejected or gone records of the {title} are left out.")
     if placeless.any():
         progress.warn(f"{placeless.sum()} rows of the {title} have no position, and are left out.")
     kept = ~rejected & ~placeless

@@ -10,12 +10,13 @@ import shapely
 
 from ..catalogue import catalogue_of
 from ..errors import UserError
-from ..inventory import store
+from ..inventory.as_tables import standing_table
+from ..inventory.file import CLOSE_UP, Inventory
 from ..progress import Progress
 from ..recognition.pretrained import SIGLIP
 from ..review.log import deciding
-from ..schema import LIKENESSES, REJECTED, SIGNS, UNREVIEWED
-from ..tables import GEOMETRY, Table, read_table
+from ..schema import LIKENESSES, SIGNS, Review
+from ..tables import GEOMETRY, Table
 from ..video.photos import pictures_in, read_photo
 from ..work.keys import key_for
 from ..work.pool import Outcome, Work
@@ -41,7 +42,7 @@ def example_files(folder: Path, name: str) -> dict[str, list[Path]]:
 
 
 def find_own_types(
-    inventory: Path,
+    inventory: Inventory,
     examples: dict[str, list[Path]],
     described: tuple[str, str],
     least: float | None,
@@ -49,14 +50,15 @@ def find_own_types(
     progress: Progress,
 ) -> Table:
     """`described` is a name and a description, used where there are no examples."""
-    catalogue = catalogue_of(store.read_settings(inventory, "country", "catalogue"))
-    signs = read_table(inventory, SIGNS, "signs")
-    signs = signs.take((signs["review"] != REJECTED) & np.isfinite(signs["asset_id"]))
+    catalogue, signs = catalogue_of(inventory), standing_table(inventory, SIGNS)
+    signs = signs.take(np.isfinite(signs["asset_id"]))
     crops = {name: [read_photo(path) for path in paths] for name, paths in examples.items()}
     embedder = Embedder(progress)
     rows, vectors = _embed_signs(inventory, signs, embedder, work, progress.part(0, 0.9))
     if not len(rows):
-        raise UserError(f"{inventory} has no signs with pictures, so there is nothing to search.")
+        raise UserError(
+            f"{inventory.path} has no signs with pictures, so there is nothing to search."
+        )
     if examples:
         names, usual = list(examples), LEAST_LIKENESS
         scores = likeness(vectors, {name: embedder.pictures(own) for name, own in crops.items()})
@@ -81,16 +83,16 @@ def find_own_types(
 
 
 def relabel(inventory: Path, matches: Table) -> None:
-    catalogue = catalogue_of(store.read_settings(inventory, "country", "catalogue"))
     with deciding(inventory, SIGLIP.name, "relabel") as decision:
+        catalogue = catalogue_of(decision.inventory)
         for asset_id, name in zip(matches["asset_id"], matches["own_type"], strict=True):
-            for sign in decision.rows("signs", "asset_id", asset_id):
-                if sign["review"] == UNREVIEWED:
+            for sign in decision.inventory.rows("signs", asset_id=asset_id):
+                if sign["review"] == Review.UNREVIEWED:
                     decision.change("signs", sign, catalogue.corrections(sign, {"type": name}))
 
 
 def _embed_signs(
-    inventory: Path, signs: Table, embedder: Embedder, work: Work, progress: Progress
+    inventory: Inventory, signs: Table, embedder: Embedder, work: Work, progress: Progress
 ) -> tuple[np.ndarray, np.ndarray]:
     """The rows that have a close-up, and a vector for each."""
     keys: dict[int, str] = {}
@@ -102,8 +104,8 @@ def _embed_signs(
     def batch_from(start: int) -> tuple[list[str], tuple[list[View]]]:
         undone = {}
         for row in range(start, min(start + _BATCH, len(signs))):
-            pictures = store.read_pictures(inventory, int(signs["asset_id"][row]))
-            for near in [picture for picture in pictures if picture.role == store.CLOSE_UP][:1]:
+            pictures = inventory.pictures(int(signs["asset_id"][row]))
+            for near in [picture for picture in pictures if picture.role == CLOSE_UP][:1]:
                 keys[row] = key_for("looks", hashlib.sha256(near.jpeg).hexdigest(), near.outline)
                 if not work.has(keys[row]):
                     outline = shapely.get_coordinates(shapely.from_wkt(near.outline))

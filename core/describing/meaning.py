@@ -8,7 +8,7 @@ import numpy as np
 
 from ..catalogue import SPEED_LIMIT, SPEED_ZONE, Catalogue, is_sure_of, legend_of_type
 from ..classes import OTHER, SIGN_CLASSES, TRAFFIC_LIGHT
-from ..inventory.editing import Row
+from ..inventory.file import Row
 from ..recognition.crops import TypeClassifier
 from ..schema import UNKNOWN_TYPE, UNREAD
 from .legends import read_legend, read_plates

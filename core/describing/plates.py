@@ -2,15 +2,15 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections import defaultdict
 
 import numpy as np
 
 from ..catalogue import Catalogue
 from ..classes import OTHER
-from ..inventory.editing import Row, find_rows, set_fields
-from ..schema import REJECTED, UNKNOWN_TYPE, UNREAD
+from ..inventory.authorship import entered_fields, write_as_survey
+from ..inventory.file import Inventory, Row
+from ..schema import UNKNOWN_TYPE, UNREAD, is_standing
 
 _LARGEST_DROP_M = 1.4  # from the centre of a sign to that of its second plate
 _SAME_FACING_COSINE = 0.5
@@ -23,34 +23,35 @@ def is_plate(sign: Row) -> bool:
     return may_be and not sign_type.startswith(_STAND_ALONE)
 
 
-def link_plates(database: sqlite3.Connection, catalogue: Catalogue, edited: set[int]) -> None:
-    """`edited` holds the `fid` of signs whose words a person may have entered."""
+def link_plates(inventory: Inventory, catalogue: Catalogue) -> None:
     plates_of: dict[int, list[Row]] = defaultdict(list)
-    for plate in filter(is_plate, find_rows(database, "signs", "class", OTHER)):
-        if sign := _qualified_by(database, plate):
-            set_fields(database, "signs", "fid", plate["fid"], {"qualifies": sign["asset_id"]})
+    for plate in filter(is_plate, inventory.rows("signs", **{"class": OTHER})):
+        if sign := _qualified_by(inventory, plate):
+            write_as_survey(inventory, "signs", plate, {"qualifies": sign["asset_id"]})
             plates_of[sign["fid"]].append(plate)
     for fid, plates in plates_of.items():
-        (sign,) = find_rows(database, "signs", "fid", fid)
+        (sign,) = inventory.rows("signs", fid=fid)
         legends = [plate["legend"] for plate in sorted(plates, key=lambda p: -p["height_m"])]
         # What was read below the sign serves unless the plates' own pictures gave all of it.
-        if sign["plate"] and (fid in edited or not all(legends)):
+        is_entered = "plate" in entered_fields(inventory, "signs", sign)
+        if sign["plate"] and (is_entered or not all(legends)):
             continue
         values = {"plate": "; ".join(legend or f"({UNREAD})" for legend in legends)}
         values["rule"] = catalogue.meaning(sign | values)["rule"]
-        set_fields(database, "signs", "fid", fid, values)
+        write_as_survey(inventory, "signs", sign, values)
 
 
-def _qualified_by(database: sqlite3.Connection, plate: Row) -> Row | None:
+def _qualified_by(inventory: Inventory, plate: Row) -> Row | None:
     """The nearest sign above it on its post that faces the same way."""
-    if plate["review"] == REJECTED or None in (plate["height_m"], plate["facing"]):
+    is_measured = None not in (plate["height_m"], plate["facing"], plate["support_id"])
+    if not (is_measured and is_standing(plate["review"], plate["status"])):
         return None
     above = [
         sign
-        for sign in find_rows(database, "signs", "support_id", plate["support_id"])
+        for sign in inventory.rows("signs", support_id=plate["support_id"])
         if not is_plate(sign)
         and not (sign["type"] or "").startswith(_STAND_ALONE)
-        and sign["review"] != REJECTED
+        and is_standing(sign["review"], sign["status"])
         and 0 < (sign["height_m"] or 0) - plate["height_m"] < _LARGEST_DROP_M
         and np.cos(np.radians((sign["facing"] or 0) - plate["facing"])) > _SAME_FACING_COSINE
     ]

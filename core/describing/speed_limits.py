@@ -10,8 +10,9 @@ from scipy.spatial import KDTree
 
 from ..geodesy import Plane, turn_deg
 from ..roads import driven_stretches
-from ..schema import FRONT, REJECTED, SPEED_LIMITS, UNKNOWN_TYPE, UNREAD
+from ..schema import FRONT, SPEED_LIMITS, UNKNOWN_TYPE, UNREAD, Status
 from ..tables import GEOMETRY, Table
+from .repeats import each_way_once
 
 _BESIDE_M, _MOST_OBLIQUE_DEG = 12.0, 45.0
 _TURN_DEG, _TURN_WITHIN_M = 60.0, 35.0
@@ -25,10 +26,8 @@ def speed_limits(frames: Table, signs: Table, unit: str, longest_m: float) -> Ta
     if (frames["camera"] == FRONT).any():  # a second camera drove the same route
         frames = frames.take(frames["camera"] == FRONT)
     plane = Plane(frames.lon_lat)
-    standing = (signs["review"] != REJECTED) & np.isfinite(signs.lon_lat[:, 0] + signs["facing"])
-    effects = {
-        row: e for row in np.flatnonzero(standing).tolist() if (e := _effect(signs.row(row)))
-    }
+    placed = np.isfinite(signs.lon_lat[:, 0] + signs["facing"])
+    effects = {row: e for row in np.flatnonzero(placed).tolist() if (e := _effect(signs.row(row)))}
     signs, all_xy_m = signs.take(list(effects)), plane.to_metres(frames.lon_lat)
     signs_m, ordered, stretches = plane.to_metres(signs.lon_lat), list(effects.values()), []
     for rows in driven_stretches(frames):
@@ -41,15 +40,23 @@ def speed_limits(frames: Table, signs: Table, unit: str, longest_m: float) -> Ta
         events += [(at_m, "turn", _UNKNOWN) for at_m in _turns_m(along_m, heading)]
         for start_m, end_m, values in _spans(events, along_m[-1], longest_m):
             at_m = np.r_[start_m, along_m[(along_m > start_m) & (along_m < end_m)], end_m]
-            line = plane.line(np.stack([np.interp(at_m, along_m, axis) for axis in xy_m.T], -1))
-            values |= {GEOMETRY: line, "length_m": round(end_m - start_m, 1)}
+            line_m = np.stack([np.interp(at_m, along_m, axis) for axis in xy_m.T], -1)
             values |= {"drive": frames["drive"][rows[0]], "unit": unit * ("limit" in values)}
-            stretches.append(values)
-    return Table.from_rows(SPEED_LIMITS, stretches)
+            stretches.append((line_m, values))
+    # Where drives overlap, one that passed the sign knows more than one that turned in after it.
+    ranks = [(values["state"] == _UNKNOWN["state"], -values["drive"]) for _, values in stretches]
+    listed = []
+    for index, line_m in each_way_once([line_m for line_m, _ in stretches], ranks):
+        length_m = round(float(np.hypot(*np.diff(line_m, axis=0).T).sum()), 1)
+        listed.append(stretches[index][1] | {GEOMETRY: plane.line(line_m), "length_m": length_m})
+    return Table.from_rows(SPEED_LIMITS, listed)
 
 
 def _effect(sign: dict[str, Any]) -> dict[str, Any] | None:
     own = {"asset_id": sign["asset_id"], "zone": "zone" in sign["type"]}
+    if sign["status"] == Status.CHANGED:
+        is_about_speed = sign["rule_key"] in ("maxspeed", "city_limit") or "speed" in sign["change"]
+        return own | {"state": "disputed"} if is_about_speed else None
     if sign["rule_key"] == "city_limit" or sign["rule_value"] == "implicit":
         return own | {"state": "ended", "zone": False}  # the law's own limit applies from here
     is_limit = sign["rule_key"] == "maxspeed" or "speed-limit-zone" in sign["type"]

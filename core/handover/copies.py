@@ -12,9 +12,10 @@ import pyogrio
 import shapely
 from pyogrio import raw
 
-from ..inventory import store
+from ..inventory.file import FRAME
+from ..inventory.opening import compact, copy_inventory, reading, writing
 from ..progress import Progress
-from ..schema import LAYOUTS, REJECTED
+from ..schema import LAYOUTS
 from ..tables import as_texts, positions, read_layer
 
 LAYERS = ("signs", "supports", "markings", "unlocated")
@@ -23,23 +24,26 @@ _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OWN_BOOKKEEPING = ("fid", "as_mapped", "outline", "rotate_deg", "thumb")
 
 
-def copy_inventory(inventory: Path, target: Path, whole_frames: bool) -> None:
-    store.copy(inventory, target)
+def copy_for_others(inventory: Path, target: Path, whole_frames: bool) -> None:
+    copy_inventory(inventory, target)
+    with writing(target, is_draft=True) as copy:
+        if not whole_frames:
+            copy.delete("pictures", role=FRAME)
     if not whole_frames:
-        with store.connect(target, writing=True) as database:
-            database.execute("DELETE FROM pictures WHERE role = ?", (store.FRAME,))
-            database.commit()
-            database.execute("VACUUM")  # or the deleted pictures would still be in the file
+        compact(target)  # or the deleted pictures would still be in the file
 
 
 def write_plain_copies(inventory: Path, folder: Path, progress: Progress) -> None:
-    """CSV and Shapefile, with users' own fields. `fields.csv` says what became of each field."""
+    """CSV and Shapefile, with users' own fields. `fields.csv` says what became of each field.
+
+    `inventory` is a copy of ours: GDAL reads it, and takes some names for paths into archives.
+    """
     notes = [["layer", "field", "in_shapefile", "meaning", "note"]]
     for layer in LAYERS:
         columns, geometries = read_layer(inventory, layer)
-        kept = np.array(as_texts(columns.get("review", np.zeros(len(geometries))))) != REJECTED
+        kept = np.isin(columns["fid"], _handed_over(inventory, layer))
         if not kept.all():
-            progress.info(f"{(~kept).sum()} rejected {layer} are in the GeoPackage only.")
+            progress.info(f"{(~kept).sum()} rejected or gone {layer} are in the GeoPackage only.")
         meanings = {field.name: field.meaning for field in LAYOUTS[layer].fields}
         for name in list(columns):
             binary = any(isinstance(value, bytes) for value in columns[name])
@@ -62,6 +66,13 @@ def write_plain_copies(inventory: Path, folder: Path, progress: Progress) -> Non
             if note:
                 progress.warn(f"In {layer}.shp, `{name}`: {note}.")
     _write_csv(folder / "fields.csv", [_cells(np.array(row, object)) for row in notes])
+
+
+def _handed_over(path: Path, layer: str) -> list[int]:
+    with reading(path) as inventory:
+        if layer == "supports":
+            return [row["fid"] for row in inventory.stream(layer, names=["fid"])]
+        return [row["fid"] for row in inventory.standing(layer, ["fid"])]
 
 
 def _write_csv(path: Path, rows: Sequence[Sequence[str]]) -> None:

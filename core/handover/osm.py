@@ -9,7 +9,6 @@ import numpy as np
 
 from ..catalogue import Catalogue, legend_of_type
 from ..errors import UserError
-from ..schema import REJECTED
 from ..tables import Table, groups
 
 # What belongs on a node beside the road. Other tags describe the road, and go into a note.
@@ -20,7 +19,7 @@ def write_osm(signs: Table, catalogue: Catalogue, path: Path) -> int:
     """One node for the panels of a post that face one way. Returns how many."""
     if not catalogue.country:
         raise UserError("OpenStreetMap tags need a country, for codes and units. Enter one.")
-    signs = signs.take((signs["review"] != REJECTED) & np.isfinite(signs.lon_lat[:, 0]))
+    signs = signs.take(np.isfinite(signs.lon_lat[:, 0]))
     root, places = (
         Element("osm", version="0.6", upload="never", generator="Road Asset Mapper"),
         signs.lon_lat,

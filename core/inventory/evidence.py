@@ -18,7 +18,7 @@ from ..video.frames import frame_keys, in_batches, pictures_of
 from ..video.photos import resize, to_jpeg
 from ..work.keys import key_for
 from ..work.pool import Outcome, Work
-from .store import CLOSE_UP, FRAME, Picture
+from .file import CLOSE_UP, FRAME, Picture
 
 _FRAME_PX, _FRAME_BYTES = 1920, 240_000
 _CLOSE_UPS, _CLOSE_UP_BYTES = 8, 70_000

@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 from ..classes import MARKING_CLASSES, SIGN_CLASSES
-from ..schema import LAYOUTS, REVIEW_STATES
+from ..schema import CONDITIONS, LAYOUTS, Review
 from . import qml
 from .qml import Symbol
 
@@ -40,7 +40,14 @@ _MARKING_COLOURS = {
 _LINE_COLOURS = {
     "speed_limits": (
         "state",
-        {"signed": _RED, "conditional": _AMBER, "ended": _BLUE, "unread": _DARK, "unknown": _PALE},
+        {
+            "signed": _RED,
+            "conditional": _AMBER,
+            "disputed": _ORANGE,
+            "ended": _BLUE,
+            "unread": _DARK,
+            "unknown": _PALE,
+        },
     ),
     "kerbs": (
         "colour",
@@ -63,7 +70,7 @@ _REVIEW_COLOUR = (
     "CASE WHEN review = 'confirmed' THEN '0,158,85,{0}' WHEN review IN ('corrected', 'added') "
     "THEN '60,170,255,{0}' ELSE {1} END"
 )
-_REJECTED = "review = 'rejected'"
+_REJECTED = "(review = 'rejected' OR status IS 'gone')"  # nothing stands there
 _FACE_TEXT = f"if({_REJECTED}, '×', regexp_substr(coalesce(legend, ''), '^[0-9]{{1,3}}$'))"
 _SIGN_TITLE = "coalesce(name, replace(class, '_', ' '))"
 _CLASS_TITLE = "replace(class, '_', ' ')"
@@ -82,6 +89,8 @@ _EDITABLE = (
     "heading",
     "side",
     "review",
+    "condition",
+    "note",
 )
 
 
@@ -94,7 +103,7 @@ def style_for(layer: str) -> str | None:
         symbols = {name: _marking_symbol(name or "other") for name in (*MARKING_CLASSES, "")}
         return _of_assets(layer, qml.categorized("class", symbols), _CLASS_TITLE, "NULL")
     if layer == "unlocated":
-        colour = f"if({_REJECTED}, '{_PALE}', {_REVIEW_COLOUR.format(255, repr(_ORANGE))})"
+        colour = f"if(review = 'rejected', '{_PALE}', {_REVIEW_COLOUR.format(255, repr(_ORANGE))})"
         cross = _marker("cross2", 2.6, _DARK, _ORANGE, 0.6, outlineColor=colour)
         return _of_assets(layer, qml.single(cross), _CLASS_TITLE, "reason")
     if layer in _LINE_COLOURS:
@@ -134,7 +143,8 @@ def _of_assets(layer: str, renderer: str, title: str, detail: str) -> str:
     tabs = {"Record": main, "Details": [n for n in names if n not in (*main, *screening, *hidden)]}
     classes = {"signs": SIGN_CLASSES, "markings": MARKING_CLASSES}.get(layer)
     choices = {
-        "review": REVIEW_STATES,
+        "review": list(Review),
+        "condition": CONDITIONS,
         "class": classes or sorted({*SIGN_CLASSES, *MARKING_CLASSES}),
     }
     tip = f"[% {_PICTURE} %]<b>{_text(title)}</b> ({_text('review')})<br>{_text(detail)}"

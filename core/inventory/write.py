@@ -1,18 +1,21 @@
-"""Writes a new inventory."""
+"""Writes the inventory of one survey, as a new file."""
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Mapping
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import asdict
 from pathlib import Path
 from typing import Any
 
 from ..locating.records import Assets
 from ..recognition.close_ups import thumbnail
-from ..schema import THUMB
+from ..schema import THUMB, Finding
 from ..tables import Table, write_table
-from . import store
-from .editing import allow_edits, set_fields
-from .replacing import seal
+from ..work.keys import footage_digest
+from . import history
+from .authorship import AsMapped, note_as_written
+from .file import ASSET_LAYERS, CLOSE_UP, Inventory, Picture, Row
+from .opening import adopting
 
 
 def write_inventory(
@@ -20,21 +23,42 @@ def write_inventory(
     track: Table,
     frames: Table,
     assets: Assets,
-    pictures: Iterable[store.Picture],
+    pictures: Iterable[Picture],
     crs: str,
     settings: Mapping[str, Any],
 ) -> None:
-    records = (assets.signs, assets.supports, assets.markings, assets.unlocated)
-    for table in (*records, track, frames, assets.detections):
+    records = (assets.signs, assets.markings, assets.unlocated)
+    for table in (*records, assets.supports, track, frames, assets.detections):
         write_table(path, table, crs)
-    store.add_extras(path)
-    with store.connect(path, writing=True) as database:
-        allow_edits(database)
-        layer_of = {n: t.layout.name for t in records if THUMB in t.columns for n in t["asset_id"]}
+    with adopting(path) as inventory:
+        layer_of = {n: table.layout.name for table in records for n in table["asset_id"]}
         for picture in pictures:
-            store.add_picture(database, picture)
-            if picture.role == store.CLOSE_UP and (layer := layer_of.pop(picture.asset_id, None)):
+            inventory.insert("pictures", asdict(picture))
+            if picture.role == CLOSE_UP and (layer := layer_of.pop(picture.asset_id, None)):
                 values = {THUMB: thumbnail(picture.outline, picture.jpeg)}
-                set_fields(database, layer, "asset_id", picture.asset_id, values)
-    store.add_settings(path, settings)
-    seal(path)
+                inventory.update(layer, values, asset_id=picture.asset_id)
+        inventory.insert_all("footage", _footage(frames))
+        for layer in (*ASSET_LAYERS, "supports"):
+            note_as_written(inventory, layer, inventory.rows(layer))
+        inventory.insert_all("observations", list(_first_observations(inventory)))
+        history.refresh(inventory)
+        for key in ("asset_id", "support_id"):
+            inventory.reserve_ids(key, 0)
+        inventory.set_settings(settings)
+
+
+def _footage(frames: Table) -> Iterator[Row]:
+    for drive, source in dict.fromkeys(zip(frames["drive"], frames["source"], strict=True)):
+        file = {"drive": drive, "source": source, "digest": footage_digest(Path(source))}
+        yield file | {"survey": history.FIRST_SURVEY}
+
+
+def _first_observations(inventory: Inventory) -> Iterator[Row]:
+    shared = ("asset_id", "utc", "frame_id", "error_m", "views", "passes")
+    for layer in ASSET_LAYERS:
+        for record in inventory.stream(layer):
+            mapped = AsMapped.of(record)
+            found = {"survey": history.FIRST_SURVEY, "finding": Finding.FOUND}
+            yield (
+                {n: record.get(n) for n in shared} | found | {"lon": mapped.lon, "lat": mapped.lat}
+            )

@@ -5,8 +5,9 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
+from ..inventory.opening import reading
 from ..progress import Progress
-from ..text_tables import column_key
+from ..text_tables import as_utf8, column_key
 from .values import Values, optional_path
 
 
@@ -109,21 +110,21 @@ def attach_to_roads(values: Values, progress: Progress) -> None:
 def summarise(values: Values, progress: Progress) -> dict[str, Any]:
     from ..reports.summary import survey_summary
 
-    inventory = Path(values["INVENTORY"])
-    text, figures = survey_summary(inventory, inventory.stem)
+    with reading(Path(values["INVENTORY"])) as inventory:
+        text, figures = survey_summary(inventory, as_utf8(inventory.path.stem))
     if report := optional_path(values, "REPORT"):
         report.write_text(text, encoding="utf-8")
     return figures
 
 
 def hand_over(values: Values, progress: Progress) -> None:
-    from ..handover.copies import copy_inventory, write_plain_copies
-    from ..inventory.store import read_settings
+    from ..handover.copies import copy_for_others, write_plain_copies
 
     inventory, folder = Path(values["INVENTORY"]), Path(values["OUTPUT"])
-    read_settings(inventory, "format_version")
     folder.mkdir()
-    copy_inventory(inventory, folder / inventory.name, values["WHOLE_FRAMES"])
+    # Everything is made from one copy, so that it agrees even if someone is reviewing.
+    copy_for_others(inventory, copy := folder / "copy.gpkg", values["WHOLE_FRAMES"])
     progress.advance(0.5)
-    write_plain_copies(inventory, folder, progress)
-    summarise(values | {"REPORT": folder / "summary.html"}, progress)
+    write_plain_copies(copy, folder, progress)
+    copy = copy.replace(folder / inventory.name)
+    summarise({"INVENTORY": copy, "REPORT": folder / "summary.html"}, progress)

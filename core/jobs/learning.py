@@ -9,7 +9,7 @@ from typing import Any
 from ..camera.settings import parse_camera
 from ..classes import SIGN
 from ..errors import UserError
-from ..inventory.store import is_inventory
+from ..inventory.opening import is_inventory
 from ..progress import Progress
 from ..recognition.yolo import TOP_DOWN
 from ..reports.evaluation import evaluation_report

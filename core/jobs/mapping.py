@@ -2,13 +2,25 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
 from ..camera.settings import parse_camera
-from ..classes import CLASSES
+from ..catalogue import catalogue_of
+from ..inventory.opening import is_inventory, reading
+from ..inventory.outputs import refuse_inputs, to_revise
 from ..progress import Progress
-from ..schema import DETECTIONS, FRAMES, FRONT, LAYER_OF_KIND, REAR, TRACK
+from ..schema import (
+    AWAITING_A_VERDICT,
+    DETECTIONS,
+    FRAMES,
+    FRONT,
+    LAYER_OF_KIND,
+    REAR,
+    TRACK,
+    Status,
+)
 from .values import Values, chosen_catalogue, chosen_models, optional_path
 
 # Each job imports what it needs when it runs, so that a small job starts quickly.
@@ -17,8 +29,12 @@ from .values import Values, chosen_catalogue, chosen_models, optional_path
 def import_telemetry(values: Values, progress: Progress) -> None:
     from ..tables import write_table
     from ..telemetry.export import write_csv, write_gpx
+    from ..telemetry.footage import logs_that_may_be_read
     from ..telemetry.track import import_track
 
+    for name in ("GPX", "CSV"):
+        if target := optional_path(values, f"{name}_TARGET"):
+            refuse_inputs(target, logs_that_may_be_read(Path(values["INPUT"]), _gps(values)))
     offset_s, camera = values.get("TIME_OFFSET") or 0.0, values.get("POSITION") or FRONT
     track = import_track(Path(values["INPUT"]), _gps(values), offset_s, camera, progress)
     for name, write in (("GPX", write_gpx), ("CSV", write_csv)):
@@ -71,8 +87,8 @@ def locate(values: Values, progress: Progress) -> None:
 
 def survey(values: Values, progress: Progress) -> dict[str, Any]:
     from ..geodesy import WGS84
-    from ..inventory.rerun import keep_review
-    from ..inventory.store import standing
+    from ..merging.merge import merge_survey
+    from ..merging.settings import shared_catalogue
     from ..sampling import Spacing
     from ..survey import CameraInput, Survey, map_survey
     from ..work.pool import open_work
@@ -93,21 +109,39 @@ def survey(values: Values, progress: Progress) -> dict[str, Any]:
         )
         if values.get(name.upper())
     ]
-    job = Survey(cameras, _gps(values), values.get("CRS") or WGS84, chosen_models(values))
-    output, earlier = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
+    draft, target = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
+    existing = target if target and is_inventory(target) else None
+    models, crs = chosen_models(values), values.get("CRS") or WGS84
+    if existing:
+        with reading(existing) as inventory:
+            shared = shared_catalogue(catalogue_of(inventory), models.catalogue, progress)
+            models = replace(models, catalogue=shared)
+            progress.info(f"{existing} is an inventory already. The survey is added to it.")
+            if crs not in (WGS84, inventory.crs("signs")):
+                progress.warn("It keeps the CRS that it has.")
     with open_work(values.get("SCHEDULER") or "", progress) as work:
-        map_survey(job, output, work, progress)
-    if earlier:
-        keep_review(earlier, output, progress)
-    return {f"{kind.upper()}_COUNT": standing(output, LAYER_OF_KIND[kind]) for kind in CLASSES}
+        mapping = progress.part(0, 0.97 if existing else 1)
+        map_survey(Survey(cameras, _gps(values), crs, models), draft, work, mapping)
+    if existing:
+        merge_survey(existing, draft, progress.part(0.97, 1))
+        draft.unlink()
+    with reading(existing or draft) as inventory:
+        return {
+            f"{kind.upper()}_COUNT": sum(1 for _ in inventory.standing(layer, ["fid"]))
+            for kind, layer in LAYER_OF_KIND.items()
+        }
 
 
 def update(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..inventory.update import update_inventory
+    from ..merging.merge import merge_survey
 
-    old, new, output = (Path(values[name]) for name in ("INVENTORY", "SURVEY", "OUTPUT"))
-    counts = update_inventory(old, new, output, progress)
-    return {status.upper(): counts[status] for status in ("new", "changed", "not_seen")}
+    old, new, draft = (Path(values[name]) for name in ("INVENTORY", "SURVEY", "OUTPUT"))
+    target = optional_path(values, "OUTPUT_TARGET")
+    if target:
+        refuse_inputs(target, [new])
+    revised = to_revise(old, draft, target)
+    counts = merge_survey(revised, new, progress, keeps_a_copy=revised != draft)
+    return {status.name: counts[status] for status in (Status.NEW, *AWAITING_A_VERDICT)}
 
 
 def sample_drive(values: Values, progress: Progress) -> dict[str, str]:

@@ -6,9 +6,11 @@ from pathlib import Path
 
 from ..catalogue import Catalogue, catalogue_of
 from ..errors import UserError
-from ..inventory import store
+from ..inventory.file import Inventory
+from ..inventory.opening import reading
+from ..inventory.outputs import to_revise
 from ..progress import Progress
-from ..schema import FRAMES, SIGNS
+from ..schema import FRAMES, SIGNS, Status
 from .values import Values, chosen_catalogue, chosen_models, optional_path
 
 
@@ -18,21 +20,22 @@ def describe(values: Values, progress: Progress) -> None:
     from ..describing.describe import describe_inventory
     from ..work.pool import open_work
 
-    output, models = (
-        Path(values["OUTPUT"]),
-        replace(chosen_models(values), catalogue=_catalogue(values)),
-    )
-    store.copy(Path(values["INVENTORY"]), output)
+    source = Path(values["INVENTORY"])
+    with reading(source) as inventory:
+        models = replace(chosen_models(values), catalogue=_catalogue(values, inventory))
+    draft, target = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
     with open_work() as work:
-        describe_inventory(output, models, work, progress)
+        describe_inventory(to_revise(source, draft, target), models, work, progress)
 
 
 def map_speed_limits(values: Values, progress: Progress) -> None:
     from ..describing.speed_limits import speed_limits
-    from ..tables import read_table, write_table
+    from ..inventory.as_tables import standing_table, table_of
+    from ..tables import write_table
 
-    unit = _catalogue(values).speed_unit
-    frames, signs = (read_table(Path(values["INVENTORY"]), t, t.name) for t in (FRAMES, SIGNS))
+    with reading(Path(values["INVENTORY"])) as inventory:
+        unit = _catalogue(values, inventory).speed_unit
+        frames, signs = table_of(inventory, FRAMES), standing_table(inventory, SIGNS)
     stretches = speed_limits(frames, signs, unit, values["LONGEST"])
     signed_m = stretches["length_m"][stretches["state"] == "signed"].sum()
     progress.info(
@@ -43,11 +46,18 @@ def map_speed_limits(values: Values, progress: Progress) -> None:
 
 def export_osm(values: Values, progress: Progress) -> None:
     from ..handover.osm import write_osm
-    from ..tables import read_table
+    from ..inventory.as_tables import standing_table
 
-    catalogue, signs = _catalogue(values), read_table(Path(values["INVENTORY"]), SIGNS, "signs")
-    if catalogue.country != _catalogue({"INVENTORY": values["INVENTORY"]}).country:
-        signs["code"][:] = ""  # those are another country's
+    with reading(Path(values["INVENTORY"])) as inventory:
+        catalogue, signs = _catalogue(values, inventory), standing_table(inventory, SIGNS)
+        if catalogue.country != catalogue_of(inventory).country:
+            signs["code"][:] = ""  # those are another country's
+    if (disputed := signs["status"] == Status.CHANGED).any():
+        progress.warn(
+            f"A later drive found {disputed.sum()} signs changed. They are left out until that is "
+            "accepted or dismissed, in Review assets."
+        )
+    signs = signs.take(~disputed)
     progress.info(f"Wrote {write_osm(signs, catalogue, Path(values['OUTPUT']))} nodes.")
 
 
@@ -61,14 +71,14 @@ def find_own_types(values: Values, progress: Progress) -> None:
         raise UserError("Give either example pictures or a description.")
     examples = find_own.example_files(folder, values["TYPE"]) if folder else {}
     described = values["TYPE"] or values["DESCRIPTION"], values["DESCRIPTION"]
-    with open_work() as work:
+    with open_work() as work, reading(inventory) as opened:
         matches = find_own.find_own_types(
-            inventory, examples, described, values["LEAST_LIKENESS"], work, progress
+            opened, examples, described, values["LEAST_LIKENESS"], work, progress
         )
     write_table(Path(values["MATCHES"]), matches)
     if relabelled := optional_path(values, "RELABELLED"):
-        store.copy(inventory, relabelled)
-        find_own.relabel(relabelled, matches)
+        target = optional_path(values, "RELABELLED_TARGET")
+        find_own.relabel(to_revise(inventory, relabelled, target), matches)
 
 
 def map_parking(values: Values, progress: Progress) -> None:
@@ -93,8 +103,8 @@ def map_parking(values: Values, progress: Progress) -> None:
         write_table(Path(values[name]), table)
 
 
-def _catalogue(values: Values) -> Catalogue:
+def _catalogue(values: Values, inventory: Inventory) -> Catalogue:
     """What is chosen now, else what the inventory was made with."""
-    own = catalogue_of(store.read_settings(Path(values["INVENTORY"]), "country", "catalogue"))
+    own = catalogue_of(inventory)
     chosen = chosen_catalogue(values)
     return Catalogue(chosen.country or own.country, chosen.additions or own.additions)

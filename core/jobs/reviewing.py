@@ -7,6 +7,7 @@ from pathlib import Path
 from typing import Any
 
 from ..errors import UserError
+from ..inventory.opening import reading
 from ..progress import Progress
 from .values import Values
 
@@ -32,10 +33,12 @@ def frames(values: Values, progress: Progress) -> dict[str, Any]:
 def place_marks(values: Values, progress: Progress) -> dict[str, Any]:
     from ..review.fitting import fit_marks
 
-    return fit_marks(Path(values["inventory"]), values["named"], values["marks"])
+    with reading(Path(values["inventory"])) as inventory:
+        return fit_marks(inventory, values["named"], values["marks"])
 
 
 def place_split(values: Values, progress: Progress) -> dict[str, Any]:
     from ..review.fitting import fit_split
 
-    return fit_split(Path(values["inventory"]), values["asset_id"], values["det_ids"])
+    with reading(Path(values["inventory"])) as inventory:
+        return fit_split(inventory, values["asset_id"], values["det_ids"])

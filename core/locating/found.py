@@ -5,13 +5,14 @@ from __future__ import annotations
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass, field
-from enum import StrEnum
 from typing import Any
 
 import numpy as np
 
+from ..schema import Word
 
-class Reason(StrEnum):
+
+class Reason(Word):
     """Why a sign could not be placed."""
 
     ONE_FRAME = "seen in one frame only"

@@ -15,8 +15,12 @@ CEP_PER_SIGMA = 1.1774
 _SAME_PASS_M = 70.0
 _LONG_HALT_S = 15.0
 _NEIGHBOURHOOD_M = 120.0
-_SAME_DRIFT_S = 45.0
+SAME_DRIFT_S = 45.0
 _WORST_COST = 14.0
+_REACH_SIGMAS = 3.8  # a little more than the root of the worst cost
+_LEAST_DRIFT_M = 0.7  # stands for the error of the fits
+_WORST_DRIFT_M = 8.0  # beyond this, a match would be a guess among many
+_SIGMAS_FOR_95_IN_A_PLANE, _SIGMAS_FOR_95_ON_A_LINE = 2.448, 2.0
 
 
 def match_passes(found: list[Found]) -> list[list[int]]:
@@ -30,9 +34,7 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     xy_m = np.array([item.xy_m for item in found])
     drifts = np.array([item.cep_m / CEP_PER_SIGMA for item in found])
     spreads = np.array([item.spread_m for item in found])
-    a, b = (
-        KDTree(xy_m).query_pairs(3.8 * np.hypot(drifts.max(), 0.7) * 1.42, output_type="ndarray").T
-    )
+    a, b = _within_reach(xy_m, drifts)
     drive, dist_m = (
         np.array([getattr(item, name) for item in found]) for name in ("drive", "dist_m")
     )
@@ -79,6 +81,15 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     return list({id(group): group for group in group_of}.values())
 
 
+def _within_reach(xy_m: np.ndarray, drifts_m: np.ndarray) -> tuple[np.ndarray, np.ndarray]:
+    """The pairs that GPS error may have put so far apart. A vague one widens only its own reach."""
+    sigmas_m = np.sqrt(2) * np.hypot(np.minimum(drifts_m, _WORST_DRIFT_M), _LEAST_DRIFT_M)
+    nearby = KDTree(xy_m).query_ball_point(xy_m, _REACH_SIGMAS * sigmas_m)
+    a, b = np.repeat(np.arange(len(xy_m)), list(map(len, nearby))), np.concatenate(nearby)
+    pairs = np.unique(np.minimum(a, b)[a != b] * len(xy_m) + np.maximum(a, b)[a != b])
+    return np.divmod(pairs, len(xy_m))
+
+
 def _unlike(a: Found, b: Found) -> float:
     if a.kind != b.kind:
         return np.inf
@@ -100,7 +111,7 @@ def merge(group: list[Found]) -> Found:
         return group[0]
     trips: dict[int, list[Found]] = defaultdict(list)
     for index, item in enumerate(group):
-        together = (i for i in trips if abs(group[i].utc_s - item.utc_s) < _SAME_DRIFT_S)
+        together = (i for i in trips if abs(group[i].utc_s - item.utc_s) < SAME_DRIFT_S)
         trips[next(together, index)].append(item)
     places, own, drift = [], [], []
     for members in trips.values():
@@ -126,4 +137,11 @@ def merge(group: list[Found]) -> Found:
 
 def error_radius_m(item: Found) -> float:
     """The 95% radius: the receiver errs in every direction, a fit mostly along one."""
-    return float(np.hypot(2.448 * item.cep_m / CEP_PER_SIGMA, 2.0 * item.spread_m))
+    of_receiver_m = _SIGMAS_FOR_95_IN_A_PLANE * item.cep_m / CEP_PER_SIGMA
+    return float(np.hypot(of_receiver_m, _SIGMAS_FOR_95_ON_A_LINE * item.spread_m))
+
+
+def cep_of(error_m: float, spread_m: float) -> float:
+    """The inverse of `error_radius_m`."""
+    of_receiver_m = np.sqrt(max(error_m**2 - (_SIGMAS_FOR_95_ON_A_LINE * spread_m) ** 2, 0))
+    return float(of_receiver_m / _SIGMAS_FOR_95_IN_A_PLANE * CEP_PER_SIGMA)

@@ -16,8 +16,9 @@ from ..camera.mount import Camera
 from ..catalogue import Catalogue, is_sure_of
 from ..classes import MARKING, SIGN
 from ..geodesy import Plane
+from ..inventory.authorship import AsMapped
 from ..recognition.boxes import corners
-from ..schema import BOX, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, UNREVIEWED
+from ..schema import BOX, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, Review
 from ..tables import GEOMETRY, Table, groups
 from .found import Found, vote
 from .passes import error_radius_m
@@ -94,8 +95,8 @@ def to_tables(
                 "error_m": round(error_radius_m(item), 2),
                 "views": len(item.rows),
                 "passes": item.passes,
-                "review": UNREVIEWED,
-                "as_mapped": as_mapped(item.asset_class, named["type"], lon_lat[index]),
+                "review": Review.UNREVIEWED,
+                "as_mapped": str(AsMapped(item.asset_class, named["type"], *lon_lat[index])),
                 "det_id": detections["det_id"][best],
                 "rotate_deg": from_text(detections["mount"][best]).get("rotate_deg", 0),
                 "outline": detections["outline"][best]
@@ -112,10 +113,6 @@ def to_tables(
         Table.from_rows(UNLOCATED, records[""]),
         detections,
     )
-
-
-def as_mapped(asset_class: str, sign_type: str, lon_lat: np.ndarray) -> str:
-    return f"{asset_class}|{sign_type}|{lon_lat[0]:.8f}|{lon_lat[1]:.8f}"
 
 
 def _supports(signs: Table, items: list[Found], plane: Plane) -> Table:

@@ -12,13 +12,14 @@ from scipy.spatial import KDTree
 from ..drives import split_drives
 from ..errors import UserError
 from ..geodesy import Plane
-from ..inventory import store
+from ..inventory.as_tables import standing_table, table_of
+from ..inventory.opening import reading
 from ..locating.poses import Poses
 from ..progress import Progress
 from ..recognition.boxes import overlap_shares
 from ..roads import Roads, driven_roads
-from ..schema import BOX, DETECTIONS, FRAMES, KERBS, METERS, REJECTED, SIGNS, UNREVIEWED
-from ..tables import Table, groups, read_table
+from ..schema import BOX, DETECTIONS, FRAMES, KERBS, METERS, SIGNS, Review
+from ..tables import Table, groups
 from ..work.pool import Work
 from .cues import PARKING_CLASSES, Cues, look
 from .evidence import Rule, pool
@@ -38,9 +39,11 @@ def map_parking(
     progress: Progress,
 ) -> list[Table]:
     """The segments, kerbs and meters."""
-    cameras = store.read_settings(inventory, "cameras")["cameras"]
-    frames, signs = (read_table(inventory, layout, layout.name) for layout in (FRAMES, SIGNS))
-    explained = _other_signs(inventory, signs)
+    with reading(inventory) as opened:
+        cameras, frames = opened.setting("cameras"), table_of(opened, FRAMES)
+        signs, standing = table_of(opened, SIGNS), standing_table(opened, SIGNS)
+        explained = _other_signs(table_of(opened, DETECTIONS), standing)
+    is_standing = np.isin(signs["asset_id"], standing["asset_id"])
     findings: list[Finding] = []
     plane, kerbs, meters, done, read = Plane(frames.lon_lat), [], [], 0, 0
     for rows, times_s in split_drives(frames):
@@ -54,7 +57,7 @@ def map_parking(
             result["boxes"] = _unexplained(result["boxes"], explained.get(own["frame_id"][row]))
         drive, read = Drive(own, poses, record, plane), read + len(seen)
         placed = drive.place(seen)
-        findings += _with_inventory(placed.findings, signs, drive, own, plane)
+        findings += _with_inventory(placed.findings, signs, is_standing, drive, own, plane)
         kerbs += placed.kerbs
         meters.append(Table.from_rows(METERS, placed.meters))
     if not read:
@@ -72,10 +75,9 @@ def map_parking(
     return [evidence, Table.from_rows(KERBS, kerbs), _once_each(meters, plane)]
 
 
-def _other_signs(inventory: Path, signs: Table) -> dict[float, np.ndarray]:
+def _other_signs(seen: Table, signs: Table) -> dict[float, np.ndarray]:
     """By frame, the boxes of signs that turned out to be of another class."""
-    others = (signs["review"] != REJECTED) & ~np.isin(signs["class"], (*PARKING_CLASSES, "other"))
-    seen = read_table(inventory, DETECTIONS, "detections")
+    others = ~np.isin(signs["class"], (*PARKING_CLASSES, "other"))
     seen = seen.take(np.isin(seen["asset_id"], signs["asset_id"][others]))
     boxes = np.stack([seen[name] for name in BOX], -1)
     return {seen["frame_id"][rows[0]]: boxes[rows] for rows in groups(seen["frame_id"])}
@@ -89,21 +91,27 @@ def _unexplained(found: list[dict[str, Any]], others: np.ndarray | None) -> list
 
 
 def _with_inventory(
-    findings: list[Finding], signs: Table, drive: Drive, frames: Table, plane: Plane
+    findings: list[Finding],
+    signs: Table,
+    is_standing: np.ndarray,
+    drive: Drive,
+    frames: Table,
+    plane: Plane,
 ) -> Iterator[Finding]:
     """The inventory's own parking signs count too, and a reviewer's word outranks a detection."""
-    signs = signs.take(np.isfinite(signs.lon_lat[:, 0]))
+    is_placed = np.isfinite(signs.lon_lat[:, 0])
+    signs, is_standing = signs.take(is_placed), is_standing[is_placed]
     xy_m, is_parking = plane.to_metres(signs.lon_lat), np.isin(signs["class"], PARKING_CLASSES)
     mapped_so = np.array(
         [text.split("|")[0] in PARKING_CLASSES for text in signs["as_mapped"]], bool
     )
-    standing = is_parking & (signs["review"] != REJECTED)
+    standing = is_parking & is_standing
     disowned = KDTree(xy_m[mapped_so & ~standing])
     yield from (f for f in findings if f.cue != "sign" or disowned.query(f.xy_m)[0] > _SAME_SIGN_M)
     row_of = {frame_id: row for row, frame_id in enumerate(frames["frame_id"])}
     for row in np.flatnonzero(standing & np.isin(signs["frame_id"], frames["frame_id"])).tolist():
         sign = signs.row(row)
-        score = sign["score"] if sign["review"] == UNREVIEWED else 1.0
+        score = sign["score"] if sign["review"] == Review.UNREVIEWED else 1.0
         shown_in = {name: sign[name] for name in ("source", "video_s", "rotate_deg", "outline")}
         yield drive.beside(
             xy_m[row], row_of[sign["frame_id"]], "sign", score, sign["class"], shown_in

@@ -13,7 +13,7 @@ from ..audit.assess import Assessment, Check
 from ..audit.figures import Audit, Figures
 from ..audit.matching import MATCH
 from ..intervals import Share
-from ..inventory.store import CLOSE_UP, read_pictures
+from ..inventory.opening import best_close_up
 from .condition import screening_parts
 from .page import chart, figure, page, table, tag
 
@@ -204,9 +204,9 @@ def _false_records(audit: Audit, inventory: Path | None) -> Iterator[str]:
     figures = []
     for row in rows[:_PICTURES]:
         number = texts["asset_id"][row]
-        pictures = read_pictures(inventory, int(number)) if inventory and number.isdigit() else []
+        picture = best_close_up(inventory, int(number)) if inventory and number.isdigit() else None
         caption = f"{number}: {texts['class'][row]}, {states[row].replace('_', ' ')}"
-        figures += [figure(p.jpeg, caption) for p in pictures if p.role == CLOSE_UP][:1]
+        figures += [figure(picture.jpeg, caption)] if picture else []
     if figures:
         yield tag("h2", f"Records without a match: {len(figures)} of {len(rows)}")
         yield from figures

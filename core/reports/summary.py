@@ -12,27 +12,27 @@ import numpy as np
 
 from ..drives import split_drives
 from ..geodesy import distances_m
-from ..inventory import store
+from ..inventory.as_tables import standing_table, table_of
+from ..inventory.file import CLOSE_UP, Inventory
 from ..review.queue import CONFIDENT_SCORE, build_queue, estimated_precision
 from ..roads import driven_roads, driven_stretches
-from ..schema import ASSET_LAYOUTS, FRAMES, REJECTED, REVIEW_STATES, UNREAD, UNREVIEWED
-from ..tables import Table, read_table
+from ..schema import ASSET_LAYOUTS, FRAMES, UNREAD, Review
+from ..tables import Table
 from .condition import screening_parts
 from .page import figure, page, table, tag
 
 _LISTED, _PICTURES = 200, 12
 
 
-def survey_summary(inventory: Path, name: str) -> tuple[str, dict[str, Any]]:
+def survey_summary(inventory: Inventory, name: str) -> tuple[str, dict[str, Any]]:
     """The page, and its main figures."""
-    settings = store.read_settings(inventory, "messages")
-    frames = read_table(inventory, FRAMES, "frames")
-    assets = {layout.name: read_table(inventory, layout, layout.name) for layout in ASSET_LAYOUTS}
+    frames = table_of(inventory, FRAMES)
+    assets = {layout.name: table_of(inventory, layout) for layout in ASSET_LAYOUTS}
     for records in assets.values():
-        records["review"][records["review"] == ""] = UNREVIEWED
-    standing = {n: t.take(t["review"] != REJECTED) for n, t in assets.items()}
+        records["review"][records["review"] == ""] = Review.UNREVIEWED
+    standing = {layout.name: standing_table(inventory, layout) for layout in ASSET_LAYOUTS}
     reviews = np.concatenate([records["review"] for records in assets.values()])
-    gaps, reviewed = list(_gaps(frames)), int((reviews != UNREVIEWED).sum())
+    gaps, reviewed = list(_gaps(frames)), int((reviews != Review.UNREVIEWED).sum())
     km = driven_roads(frames, 100).lengths_m.sum() / 1000
     days = [_day(s) for s in np.sort(frames["utc"][np.isfinite(frames["utc"])])[:: len(frames)]]
     days += [_day(np.nanmax(frames["utc"]))] if days else []
@@ -51,7 +51,8 @@ def survey_summary(inventory: Path, name: str) -> tuple[str, dict[str, Any]]:
         table([name, ""], overview),
         tag(
             "p",
-            f"Counts leave out rejected records. Precision is that of the records as mapped with a "
+            "Counts leave out rejected and gone records. "
+            "Precision is that of the records as mapped with a "
             f"score of {CONFIDENT_SCORE} or more, from the {precision.total} reviewed so far of a "
             f"random sample of {len(queue.sample)}, with its 95% interval. What is missing can be "
             "told only from independent ground truth, with Assess accuracy.",
@@ -62,7 +63,8 @@ def survey_summary(inventory: Path, name: str) -> tuple[str, dict[str, Any]]:
         parts.append(tag("h2", "Road not covered"))
         parts.append(table(["Footage", "Length (m)", "From", "To"], gaps[:_LISTED]))
     parts += _condition(inventory, standing)
-    said = (m.removeprefix("warning: ") for m in settings["messages"] if m.startswith("warning"))
+    messages = inventory.setting("messages", [])
+    said = (m.removeprefix("warning: ") for m in messages if m.startswith("warning"))
     if warnings := list(dict.fromkeys(said)):
         parts.append(tag("h2", f"Warnings of the latest survey ({len(warnings)})"))
         parts.append(f"<ul>{''.join(tag('li', text) for text in warnings[:_LISTED])}</ul>")
@@ -89,7 +91,7 @@ def _counts(title: str, records: Table) -> Iterator[str]:
         return
     key = "reason" if title == "unlocated" else "class"
     counts = Counter(zip(records[key], records["review"], strict=True))
-    states = list(dict.fromkeys([*REVIEW_STATES, *records["review"]]))
+    states = list(dict.fromkeys([*list(Review), *records["review"]]))
     rows = [
         [name.replace("_", " "), *(counts[name, state] or "" for state in states)]
         for name in sorted(set(records[key]))
@@ -98,13 +100,13 @@ def _counts(title: str, records: Table) -> Iterator[str]:
     yield table([key.capitalize(), *(state.capitalize() for state in states)], rows)
 
 
-def _condition(inventory: Path, standing: dict[str, Table]) -> Iterator[str]:
+def _condition(inventory: Inventory, standing: dict[str, Table]) -> Iterator[str]:
     scores, ids, classes = (
         np.concatenate([standing[layer][name] for layer in ("signs", "markings")])
         for name in ("screening", "asset_id", "class")
     )
     yield from screening_parts(scores[np.isfinite(scores)])
     for row in np.argsort(scores)[: min(_PICTURES, int((scores < 0.7).sum()))]:
-        pictures = store.read_pictures(inventory, int(ids[row]))
+        pictures = inventory.pictures(int(ids[row])) if np.isfinite(ids[row]) else []
         caption = f"{ids[row]:.0f}: {classes[row]}, screening {scores[row]:.2f}"
-        yield from [figure(p.jpeg, caption) for p in pictures if p.role == store.CLOSE_UP][:1]
+        yield from [figure(p.jpeg, caption) for p in pictures if p.role == CLOSE_UP][:1]

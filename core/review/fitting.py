@@ -3,21 +3,19 @@
 from __future__ import annotations
 
 import base64
-from pathlib import Path
 from typing import Any
 
 import numpy as np
-import pyogrio
 
 from ..camera.choose import to_text, upright_turns
 from ..catalogue import Catalogue
 from ..classes import SIGN
 from ..errors import UserError
 from ..geodesy import Plane
-from ..inventory import store
+from ..inventory.as_tables import table_of
 from ..inventory.cameras import correction_from, rig_from
-from ..inventory.editing import Row
 from ..inventory.evidence import frame_jpeg, frame_scale
+from ..inventory.file import CLOSE_UP, FRAME, Inventory, Row
 from ..locating.marking_views import outlines_px
 from ..locating.one_drive import locate_one
 from ..locating.passes import merge
@@ -26,20 +24,20 @@ from ..locating.records import to_tables
 from ..progress import Progress
 from ..recognition.close_ups import close_up, thumbnail, to_wkt
 from ..schema import BOX, DETECTIONS, FRAMES, THUMB
-from ..tables import Table, groups, read_table
+from ..tables import Table, groups
 from ..video.clip import turned
 from ..video.frames import pictures_of
 
 _CONTEXT_FRAMES = 40  # on either side, for the line of the road
 
 
-def fit_split(inventory: Path, asset_id: int, det_ids: list[int]) -> dict[str, Row]:
-    views = read_table(inventory, DETECTIONS, "detections", f"asset_id = {asset_id:d}")
+def fit_split(inventory: Inventory, asset_id: int, det_ids: list[int]) -> dict[str, Row]:
+    views = table_of(inventory, DETECTIONS, "asset_id = ?", [asset_id])
     leaving = np.isin(views["det_id"], det_ids)
     if leaving.all() or not leaving.any():
         raise UserError("Select the views that show another asset, and leave at least one.")
     parts = {"stays": views.take(~leaving), "leaves": views.take(leaving)}
-    close_ups = [p for p in store.read_pictures(inventory, asset_id) if p.role == store.CLOSE_UP]
+    close_ups = [p for p in inventory.pictures(asset_id) if p.role == CLOSE_UP]
     fitted = {name: _fit(inventory, part, _frames(inventory, part)) for name, part in parts.items()}
     for name, part in parts.items():
         for near in [picture for picture in close_ups if picture.det_id in part["det_id"]][:1]:
@@ -47,7 +45,7 @@ def fit_split(inventory: Path, asset_id: int, det_ids: list[int]) -> dict[str, R
     return fitted
 
 
-def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
+def fit_marks(inventory: Inventory, named: Row, marks: list[Row]) -> dict[str, Any]:
     """`named` holds kind and class; a mark has `frame_id` and `points`. Ids count from 1."""
     rows = []
     for number, mark in enumerate(marks, 1):
@@ -59,7 +57,7 @@ def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
     views = Table.from_rows(DETECTIONS, rows)
     frames, cameras = (
         _frames(inventory, views),
-        store.read_settings(inventory, "cameras")["cameras"],
+        inventory.setting("cameras"),
     )
     marked = frames.take(np.searchsorted(frames["frame_id"], views["frame_id"]))
     mounts = [cameras[f"{drive:.0f}"]["mount"] for drive in marked["drive"]]
@@ -67,11 +65,11 @@ def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
     record, outlines, pictures = _fit(inventory, views, frames), outlines_px(views), []
     for row, picture in pictures_of(marked, Progress()):
         picture = turned(picture, upright_turns(mounts[row]))
-        shown = {store.CLOSE_UP: close_up(picture, outlines[row], named["kind"] == SIGN)}
+        shown = {CLOSE_UP: close_up(picture, outlines[row], named["kind"] == SIGN)}
         if row + 1 == record["det_id"]:
-            record[THUMB] = thumbnail(*shown[store.CLOSE_UP])
+            record[THUMB] = thumbnail(*shown[CLOSE_UP])
             outline = outlines[row] * frame_scale(*picture.shape[:2])
-            shown[store.FRAME] = to_wkt(outline), frame_jpeg(picture)
+            shown[FRAME] = to_wkt(outline), frame_jpeg(picture)
         pictures += [
             {"det_id": row + 1, "role": role, "outline": o, "jpeg": base64.b64encode(j).decode()}
             for role, (o, j) in shown.items()
@@ -80,19 +78,19 @@ def fit_marks(inventory: Path, named: Row, marks: list[Row]) -> dict[str, Any]:
     return {"kind": named["kind"], "record": record, "detections": detections, "pictures": pictures}
 
 
-def _frames(inventory: Path, views: Table) -> Table:
+def _frames(inventory: Inventory, views: Table) -> Table:
     spans = (
         f"frame_id BETWEEN {number - _CONTEXT_FRAMES:.0f} AND {number + _CONTEXT_FRAMES:.0f}"
         for number in np.unique(views["frame_id"])
     )
-    frames = read_table(inventory, FRAMES, "frames", " OR ".join(spans))
+    frames = table_of(inventory, FRAMES, " OR ".join(spans))
     if not np.isin(views["frame_id"], frames["frame_id"]).all():
-        raise UserError(f"A frame of these views has been deleted from {inventory}.")
+        raise UserError(f"A frame of these views has been deleted from {inventory.path}.")
     return frames.take(np.argsort(frames["frame_id"]))
 
 
-def _fit(inventory: Path, views: Table, frames: Table) -> Row:
-    cameras, plane = store.read_settings(inventory, "cameras")["cameras"], Plane(frames.lon_lat)
+def _fit(inventory: Inventory, views: Table, frames: Table) -> Row:
+    cameras, plane = inventory.setting("cameras"), Plane(frames.lon_lat)
     frame_rows = np.searchsorted(frames["frame_id"], views["frame_id"])
     breaks = (np.diff(frames["frame_id"]) > 1) | (np.diff(frames["drive"]) != 0)
     passes, found = np.r_[0, np.cumsum(breaks)], []
@@ -108,4 +106,4 @@ def _fit(inventory: Path, views: Table, frames: Table) -> Row:
         found.append(item)
     assets = to_tables([merge(found)], frames, frame_rows, views, plane, Catalogue())
     table = assets.signs if len(assets.signs) else assets.markings
-    return table.stored_rows(pyogrio.read_info(inventory, "frames")["crs"])[0]
+    return table.stored_rows(inventory.crs(table.layout.name))[0]

@@ -5,25 +5,24 @@ from __future__ import annotations
 import hashlib
 import heapq
 import json
-import sqlite3
 from collections import Counter
 from dataclasses import dataclass
-from pathlib import Path
 
 from ..intervals import Share
-from ..inventory import store
-from ..schema import ADDED, REJECTED, UNREAD, UNREVIEWED
+from ..inventory.file import Inventory
+from ..schema import AWAITING_A_VERDICT, UNREAD, Review
 
 CONFIDENT_SCORE = 0.8
 SAMPLE_SIZE = 100
+_IDS_AT_ONCE = 200
 _RARE_SHARE = 0.005
 # Why a record is in the queue, the most urgent first.
-UNLOCATED, LOW_SCORE, UNREAD_LEGEND, RARE_TYPE, CHANGED, SAMPLE, REST = REASONS = (
+UNLOCATED, CHANGED, LOW_SCORE, UNREAD_LEGEND, RARE_TYPE, SAMPLE, REST = REASONS = (
     "unlocated",
+    "changed or not seen",
     "low score",
     "unread legend",
     "rare type",
-    "changed or not seen",
     "random sample",
     "confident",
 )
@@ -41,16 +40,15 @@ class Queue:
     confident: int
 
 
-def build_queue(path: Path, seed: int = 0) -> Queue:
+def build_queue(inventory: Inventory, seed: int = 0) -> Queue:
     """The same for the same inventory and seed, however far the review has come."""
-    with store.connect(path) as database:
-        records = [row for row in database.execute(_RECORDS) if row[0] is not None]
-        # The sample is of the records as they were mapped, whatever has become of them since.
-        placed = {row["asset_id"] for row in _removed(database, "unlocated")}
-        scores = {row[0]: row[1] for row in records if row[2] != ADDED and not row[6]}
-        for row in (*_removed(database, "signs"), *_removed(database, "markings")):
-            if row["review"] != ADDED:
-                scores[row["asset_id"]] = row.get("score")
+    records = [row for row in inventory.query(_RECORDS) if row[0] is not None]
+    # The sample is of the records as they were mapped, whatever has become of them since.
+    placed = {row["asset_id"] for row in _removed(inventory, "unlocated")}
+    scores = {row[0]: row[1] for row in records if row[2] != Review.ADDED and not row[6]}
+    for row in (*_removed(inventory, "signs"), *_removed(inventory, "markings")):
+        if row.get("review") != Review.ADDED:
+            scores[row["asset_id"]] = row.get("score")
     confident = [n for n, s in scores.items() if (s or 0) >= CONFIDENT_SCORE and n not in placed]
     sample = heapq.nsmallest(
         SAMPLE_SIZE, confident, lambda n: hashlib.blake2s(b"%d %d" % (seed, n)).digest()
@@ -62,10 +60,10 @@ def build_queue(path: Path, seed: int = 0) -> Queue:
     for asset_id, score, _, status, sign_type, legend_by, unlocated in records:
         applies = (
             unlocated,
+            status in AWAITING_A_VERDICT,
             (score or 0) < CONFIDENT_SCORE,
             legend_by == UNREAD,
             sign_type and (sign_type == "unknown" or types[sign_type] < rare_below),
-            status in ("changed", "not_seen"),
             asset_id in drawn,
             True,
         )
@@ -76,24 +74,36 @@ def build_queue(path: Path, seed: int = 0) -> Queue:
     return Queue(reasons, sample, len(confident))
 
 
-def reviews(path: Path, asset_ids: list[int]) -> dict[int, str]:
-    """The `review` of each of these that is still a record."""
-    with store.connect(path) as database:
-        query = f"SELECT asset_id, review FROM ({_RECORDS}) WHERE asset_id IN "  # nosec B608
-        rows = database.execute(query + f"({','.join('?' * len(asset_ids))})", asset_ids)
-        return {asset_id: review or UNREVIEWED for asset_id, review in rows}
+def first_waiting(inventory: Inventory, asset_ids: list[int]) -> int | None:
+    """The first that is unreviewed, or that has a change which nobody has judged."""
+    for start in range(0, len(asset_ids), _IDS_AT_ONCE):
+        states = _states(inventory, part := asset_ids[start : start + _IDS_AT_ONCE])
+        for asset_id in filter(states.__contains__, part):
+            review, status = states[asset_id]
+            is_open = status in AWAITING_A_VERDICT and review != Review.REJECTED
+            if is_open or review == Review.UNREVIEWED:
+                return asset_id
+    return None
 
 
-def estimated_precision(path: Path, queue: Queue) -> Share:
+def _states(inventory: Inventory, asset_ids: list[int]) -> dict[int, tuple[str, str | None]]:
+    """The `review` and `status` of each of these that is still a record."""
+    query = f"SELECT asset_id, review, status FROM ({_RECORDS}) WHERE asset_id IN "  # nosec B608
+    rows = inventory.query(query + f"({','.join('?' * len(asset_ids))})", *asset_ids)
+    return {asset_id: (review or Review.UNREVIEWED, status) for asset_id, review, status in rows}
+
+
+def estimated_precision(inventory: Inventory, queue: Queue) -> Share:
     """Of the confident records. One that was merged away was a duplicate, and counts as false."""
-    known = reviews(path, queue.sample)
-    decided = [r for n in queue.sample if (r := known.get(n, REJECTED)) != UNREVIEWED]
-    return Share(sum(review != REJECTED for review in decided), len(decided))
+    known = {asset_id: state[0] for asset_id, state in _states(inventory, queue.sample).items()}
+    decided = [r for n in queue.sample if (r := known.get(n, Review.REJECTED)) != Review.UNREVIEWED]
+    return Share(sum(review != Review.REJECTED for review in decided), len(decided))
 
 
-def _removed(database: sqlite3.Connection, layer: str) -> list[dict]:
+def _removed(inventory: Inventory, layer: str) -> list[dict]:
     query = (
         "SELECT before FROM review_log WHERE layer = ? AND after IS NULL AND undoes IS NULL AND "
+        "row IS NOT NULL AND "
         "decision NOT IN (SELECT undoes FROM review_log WHERE undoes IS NOT NULL)"
     )
-    return [json.loads(text) for (text,) in database.execute(query, (layer,))]
+    return [json.loads(text) for (text,) in inventory.query(query, layer)]

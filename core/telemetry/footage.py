@@ -61,6 +61,13 @@ def files_in(folder: Path) -> list[Path]:
     return sorted(visible, key=lambda f: re.sub(r"\d+", lambda m: m[0].zfill(20), str(f).lower()))
 
 
+def logs_that_may_be_read(footage: Path, gps: Path | None) -> list[Path]:
+    """Those that lie in a chosen folder, or beside a chosen video."""
+    folders = [path for path in (footage, gps) if path and path.is_dir()]
+    in_folders = [file for folder in folders for file in files_in(folder) if is_log(file)]
+    return in_folders + (side_cars(footage) if footage.is_file() else [])
+
+
 def is_log(file: Path) -> bool:
     return file.suffix.lower() in LOG_SUFFIXES + OTHER_LOG_SUFFIXES
 

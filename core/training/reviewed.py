@@ -8,8 +8,10 @@ import numpy as np
 from scipy.spatial import KDTree
 
 from ..geodesy import earth_centred_m
-from ..schema import ADDED, ASSET_LAYOUTS, REJECTED, UNREVIEWED
-from ..tables import Table, read_table
+from ..inventory.as_tables import table_of
+from ..inventory.opening import reading
+from ..schema import ASSET_LAYOUTS, Review
+from ..tables import Table
 
 _IN_VIEW_M = 50.0
 
@@ -18,15 +20,16 @@ def apply_review(
     inventory: Path, frames: Table, detections: Table, reviewed_only: bool
 ) -> tuple[Table, Table, np.ndarray]:
     """The frames worth learning from, their labels, and which frames a person has judged."""
-    layers = [read_table(inventory, layout, layout.name) for layout in ASSET_LAYOUTS]
+    with reading(inventory) as opened:
+        layers = [table_of(opened, layout) for layout in ASSET_LAYOUTS]
     ids, classes, reviews = (
         np.concatenate([t[n] for t in layers]) for n in ("asset_id", "class", "review")
     )
     row_of = {number: row for row, number in enumerate(ids)}
     rows = np.array([row_of.get(number, -1) for number in detections["asset_id"]], int)
     # A record that was deleted counts as rejected.
-    review = np.r_[reviews, [REJECTED]][rows]
-    judged = ~np.isin(review, ("", UNREVIEWED))
+    review = np.r_[reviews, [Review.REJECTED]][rows]
+    judged = ~np.isin(review, ("", Review.UNREVIEWED))
     detections["class"][:] = np.where(judged, np.r_[classes, [""]][rows], detections["class"])
     in_judged = np.isin(frames["frame_id"], detections["frame_id"][judged])
     usable = np.ones(len(frames), bool)
@@ -38,8 +41,10 @@ def apply_review(
         np.concatenate([t.lon_lat for t in layers]),
     )
     unmarked = np.zeros(len(frames), bool)
-    for row in np.flatnonzero((reviews == ADDED) & np.isfinite(places[:, 0])):
+    for row in np.flatnonzero((reviews == Review.ADDED) & np.isfinite(places[:, 0])):
         near = tree.query_ball_point(earth_centred_m(places[[row]])[0], _IN_VIEW_M)
         unmarked[near] |= ~np.isin(frames["frame_id"][near], detections["frame_id"][rows == row])
-    usable &= ~unmarked | np.isin(frames["frame_id"], detections["frame_id"][review == ADDED])
-    return frames.take(usable), detections.take(review != REJECTED), in_judged[usable]
+    usable &= ~unmarked | np.isin(
+        frames["frame_id"], detections["frame_id"][review == Review.ADDED]
+    )
+    return frames.take(usable), detections.take(review != Review.REJECTED), in_judged[usable]

@@ -17,15 +17,21 @@ def key_for(*inputs: object) -> str:
 
 
 def footage_key(path: Path) -> str:
-    """Size, time and both ends. Reading all of a day's video would take longer than mapping it."""
+    digest = footage_digest(path)
+    # One that cannot be read is reported when its picture is wanted.
+    return f"{digest} {path.stat().st_mtime_ns}" if digest else f"unreadable {path}"
+
+
+def footage_digest(path: Path) -> str | None:
+    """Of its size and both ends. Reading all of a day's video would take longer than mapping it."""
     try:
-        status = path.stat()
+        size = path.stat().st_size
         with path.open("rb") as file:
             head = file.read(_SAMPLED_BYTES)
-            file.seek(max(status.st_size - _SAMPLED_BYTES, 0))
-            return f"{status.st_size} {status.st_mtime_ns} {_digest(head + file.read())}"
-    except OSError:  # reported when the picture is wanted
-        return f"unreadable {path}"
+            file.seek(max(size - _SAMPLED_BYTES, 0))
+            return _digest(b"%d " % size + head + file.read())
+    except OSError:
+        return None
 
 
 def content_key(path: Path) -> str:

@@ -43,7 +43,7 @@ class Piece:
 def draw_pages(sets: Mapping[str, Sequence[Photo]], folder: Path) -> int:
     """Returns how many there are."""
     folder.mkdir(parents=True)
-    pages = []
+    pages: list[list[dict]] = []
     for name, photos in sets.items():
         by_file = {photo.path.name: photo for photo in photos}
         for pieces in _packed(name, photos):

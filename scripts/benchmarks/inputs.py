@@ -9,7 +9,7 @@ import cv2
 import numpy as np
 import shapely
 from footage import Laps, lap
-from road_asset_mapper.core.inventory import store
+from road_asset_mapper.core.inventory.opening import reading
 from road_asset_mapper.core.inventory.write import write_inventory
 from road_asset_mapper.core.locating.records import Assets
 from road_asset_mapper.core.schema import LAYOUTS, Layout
@@ -54,7 +54,10 @@ def huge_inventory(small: Path, path: Path) -> None:
     signs, supports, detections = (
         copies(LAYOUTS[n], 3) for n in ("signs", "supports", "detections")
     )
-    whole, near, *_ = store.read_pictures(small, int(tables["signs"]["asset_id"][0]))
+    with reading(small) as inventory:
+        whole, near, *_ = inventory.pictures(int(tables["signs"]["asset_id"][0]))
+        settings = {row["key"]: json.loads(row["value"]) for row in inventory.rows("settings")}
+        del settings["highest_ids"]
     pictures = (
         replace(picture, asset_id=number, det_id=number)
         for number in range(1, ASSETS + 1)
@@ -62,7 +65,6 @@ def huge_inventory(small: Path, path: Path) -> None:
     )
     assets = Assets(signs, supports, tables["markings"], tables["unlocated"].take([]), detections)
     assets.markings["asset_id"][:] += ASSETS
-    settings = store.read_settings(small)
     write_inventory(
         path,
         copies(LAYOUTS["track"]),

@@ -8,7 +8,7 @@ from typing import Any
 
 from qgis.core import Qgis, QgsApplication
 from road_asset_mapper.core.camera.settings import NUMBERS, OTHERS, presets
-from road_asset_mapper.core.schema import DERIVED_LAYOUTS, LAYOUTS
+from road_asset_mapper.core.schema import DERIVED_LAYOUTS, HISTORY_LAYOUTS, LAYOUTS
 from road_asset_mapper.processing_provider.provider import ALGORITHMS
 
 
@@ -50,7 +50,7 @@ def sections() -> Iterator[str]:
     meanings = {key: meaning for key, (_, _, meaning) in NUMBERS.items()} | OTHERS
     yield table(("Key", "Meaning"), ((f"`{key}`", meaning) for key, meaning in meanings.items()))
     yield "Presets: " + "; ".join(presets()) + ".\n\n## Layers"
-    for layout in (*LAYOUTS.values(), *DERIVED_LAYOUTS):
+    for layout in (*LAYOUTS.values(), *HISTORY_LAYOUTS, *DERIVED_LAYOUTS):
         yield (
             f"### `{layout.name}` "
             f"({(layout.geometry or 'no geometry').lower()})\n\n{layout.meaning}"

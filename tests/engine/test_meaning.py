@@ -20,8 +20,7 @@ from road_asset_mapper.core.describing.views import View
 from road_asset_mapper.core.errors import UserError
 from road_asset_mapper.core.geodesy import Plane
 from road_asset_mapper.core.handover.osm import write_osm
-from road_asset_mapper.core.inventory import store
-from road_asset_mapper.core.inventory.editing import allow_edits
+from road_asset_mapper.core.inventory.opening import writing
 from road_asset_mapper.core.locations import CROP_MODEL
 from road_asset_mapper.core.recognition.boxes import corners
 from road_asset_mapper.core.recognition.runtime import Network
@@ -279,9 +278,8 @@ def test_plates_enter_the_rule_of_their_sign_and_a_chevron_does_not(tmp_path):
         "UPDATE signs SET legend = NULL, height_m = 2.2 WHERE height_m BETWEEN 1.7 AND 2.3",
         "UPDATE signs SET type = 'complementary--chevron-left', height_m = 2.9 WHERE height_m<1.6",
     )
-    with store.connect(path, writing=True) as database:
-        allow_edits(database)
-        link_plates(database, Catalogue(), set())
+    with writing(path) as inventory:
+        link_plates(inventory, Catalogue())
     limit, chevron, *plates = sorted(rows(path, "signs"), key=lambda sign: -sign["height_m"])
     assert limit["rule"].endswith('may not exceed 30 (plate: "7-18 h; (unread)").')
     assert [sign["qualifies"] for sign in (chevron, *plates)] == [None, *[limit["asset_id"]] * 2]

@@ -1,5 +1,4 @@
 import shutil
-import sqlite3
 
 import numpy as np
 import pyogrio
@@ -7,12 +6,10 @@ import pytest
 import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from inventories import execute, rows, survey
+from inventories import execute, rows, sign, survey
 from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.inventory.editing import to_blob, to_shape
-from road_asset_mapper.core.inventory.replacing import put_in_place
-from road_asset_mapper.core.inventory.rerun import keep_review
-from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.inventory.geometry import to_blob, to_shape, wkb_of
+from road_asset_mapper.core.inventory.opening import reading
 from road_asset_mapper.core.review import queue
 from road_asset_mapper.core.review.actions import Reviewer
 from road_asset_mapper.core.review.fitting import fit_split
@@ -36,11 +33,6 @@ def reviewer(mapped, tmp_path):
     return Reviewer(shutil.copyfile(mapped, tmp_path / "roads.gpkg"), "inspector")
 
 
-def sign(path, name):
-    (found,) = rows(path, "signs", "class", name)
-    return found
-
-
 def everything(path):
     return {table: rows(path, table) for table in TABLES}
 
@@ -52,7 +44,7 @@ def test_shapes_are_stored_as_other_programs_read_them(points):
         (points[0], 8, shapely.Point(points[0])),
         ([[*points, points[0]]], 40, shapely.Polygon([*points, points[0]])),
     ):
-        assert to_shape(to_blob(shape, 4326)) == shape
+        assert to_shape(wkb_of(to_blob(shape, 4326))) == shape
         assert shapely.from_wkb(to_blob(shape, 4326)[header:]).equals_exact(geometry, 0)
 
 
@@ -100,7 +92,9 @@ def test_a_split_puts_two_merged_signs_back_where_they_stand(reviewer):
     a, b = sign(reviewer.path, "no_entry"), sign(reviewer.path, "parking")
     views = [d["det_id"] for d in rows(reviewer.path, "detections", "asset_id", b["asset_id"])]
     reviewer.merge(a["asset_id"], [b["asset_id"]])
-    new_id = reviewer.split(a["asset_id"], views, **fit_split(reviewer.path, a["asset_id"], views))
+    with reading(reviewer.path) as inventory:
+        fitted = fit_split(inventory, a["asset_id"], views)
+    new_id = reviewer.split(a["asset_id"], views, **fitted)
     again = sign(reviewer.path, "parking")
     assert (again["asset_id"], again["review"], again["views"]) == (new_id, "added", len(views))
     assert new_id > 7
@@ -124,54 +118,20 @@ def test_the_queue_is_urgent_first_and_its_sample_estimates_precision(reviewer):
         "UPDATE signs SET legend_by = 'unread' WHERE asset_id = 4",
         "INSERT INTO unlocated (asset_id, kind, review) VALUES (99, 'sign', 'unreviewed')",
     )
-    built = queue.build_queue(reviewer.path)
+    with reading(reviewer.path) as inventory:
+        built = queue.build_queue(inventory)
     urgent = [pair for pair in built.reasons.items() if pair[0] < 8 or pair[0] == 99][:3]
     assert urgent == [(99, queue.UNLOCATED), (6, queue.LOW_SCORE), (4, queue.UNREAD_LEGEND)]
     assert sorted(built.sample) == [1, 2, 3, 4, 5, 7] != built.sample
     reviewer.confirm(1)
     reviewer.reject(7)
     reviewer.merge(4, [5])
-    later = queue.build_queue(reviewer.path)
-    precision = queue.estimated_precision(reviewer.path, later)
+    with reading(reviewer.path) as inventory:
+        later = queue.build_queue(inventory)
+        precision = queue.estimated_precision(inventory, later)
     assert later.sample == built.sample
     assert (precision.hits, precision.total) == (2, 4)
     assert precision.interval == pytest.approx((0.150, 0.850), abs=0.001)
-
-
-@pytest.mark.parametrize("seed", [1, 2], ids=["the same footage", "another drive"])
-def test_mapping_again_keeps_every_decision_and_doubles_nothing(reviewer, tmp_path, seed):
-    path = reviewer.path
-    reviewer.reject(sign(path, "stop")["asset_id"])
-    reviewer.correct(sign(path, "danger")["asset_id"], {"class": "give_way"})
-    execute(
-        path,
-        "ALTER TABLE signs ADD COLUMN owner TEXT",
-        "UPDATE signs SET owner = 'county' WHERE class = 'priority'",
-    )
-    reviewer.confirm(sign(path, "mandatory")["asset_id"])
-    touched = [sign(path, name) for name in ("stop", "give_way", "priority", "mandatory")]
-    log, frames = rows(path, "review_log"), len(rows(path, "frames"))
-    for run in range(2):
-        draft = survey(tmp_path / f"draft{run}.gpkg", seed, 300, SIGNS, "EPSG:4326", cep_m=0)
-        keep_review(path, draft, Progress())
-        put_in_place(draft, path, Progress())
-        assert [sign(path, record["class"]) for record in touched] == touched
-        assert len(rows(path, "signs")) == len(SIGNS)
-        assert sum(support["panels"] for support in rows(path, "supports")) == len(SIGNS) - 1
-        assert sign(path, "prohibition")["support_id"] == sign(path, "give_way")["support_id"]
-        assert rows(path, "review_log") == log
-    assert (len(rows(path, "frames")) == frames) == (seed == 1)
-    assert undo(path, "inspector")[0] == "confirm"
-    assert list(tmp_path.glob("roads.before-*.gpkg"))
-
-
-def test_an_untouched_inventory_is_replaced_even_while_it_is_open(reviewer, tmp_path):
-    reader = sqlite3.connect(reviewer.path)
-    reader.execute("PRAGMA journal_mode = WAL")
-    put_in_place(survey(tmp_path / "d.gpkg", 1, 100, SIGNS[:1]), reviewer.path, Progress())
-    assert reader.execute("SELECT count(*) FROM signs").fetchone() == (1,)
-    assert not list(tmp_path.glob("*.before-*"))
-    reader.close()
 
 
 def test_training_labels_follow_the_review(reviewer):

@@ -7,8 +7,8 @@ import cv2
 import numpy as np
 import pyogrio
 import pytest
+from inventories import pictures, setting
 from road_asset_mapper.core.cli import main
-from road_asset_mapper.core.inventory import store
 from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
 from road_asset_mapper.core.rendering.scoring import score
 from road_asset_mapper.core.rendering.world import build_world
@@ -70,13 +70,13 @@ def test_a_rear_camera_alone_maps_the_markings_in_its_lane(rendered, tmp_path):
 def test_the_inventory_holds_its_layers_pictures_relations_and_settings(inventory):
     assert set(LAYOUTS) <= set(pyogrio.list_layers(inventory)[:, 0])
     assert pyogrio.read_info(inventory, "signs")["crs"] == "EPSG:32632"
-    assert store.read_settings(inventory)["survey"]["cameras"][0]["settings"] == {"hfov_deg": 90}
+    assert setting(inventory, "survey")["cameras"][0]["settings"] == {"hfov_deg": 90}
     ids = np.concatenate(
         [layer(inventory, n)["asset_id"] for n in ("signs", "markings", "unlocated")]
     )
     assert set(layer(inventory, "detections")["asset_id"]) == set(ids)
     for asset_id in ids:
-        frame, *close_ups = store.read_pictures(inventory, int(asset_id))
+        frame, *close_ups = pictures(inventory, asset_id)
         assert cv2.imdecode(np.frombuffer(frame.jpeg, np.uint8), 1).shape == (720, 1280, 3)
         assert close_ups
         assert sum(len(picture.jpeg) for picture in (frame, *close_ups)) < 350_000
@@ -136,5 +136,5 @@ def test_real_panoramas_yield_their_speed_limits_and_crossing(real_data, tmp_pat
 
 def test_a_real_greyscale_video_gives_its_own_camera_height(real_data, tmp_path):
     output = mapped(tmp_path / "kitti.gpkg", real_data / "surveys/drives/kitti_00_clip/video.mp4")
-    assert store.read_settings(output)["cameras"]["1"]["height_m"] == pytest.approx(1.65, abs=0.12)
+    assert setting(output, "cameras")["1"]["height_m"] == pytest.approx(1.65, abs=0.12)
     assert len(layer(output, "track")) == 200

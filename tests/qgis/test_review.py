@@ -173,3 +173,23 @@ def test_a_temporary_inventory_is_moved_to_safety_by_the_first_decision(desk, in
     assert str(kept) in signs.source()
     assert signs.getFeature(sign.id())["review"] == "confirmed"
     assert kept.name in desk.dock.progress.text()
+
+
+def test_a_sign_that_a_later_drive_missed_is_judged_in_the_dock(desk, path):
+    (signs,) = desk.load(path, "signs")
+    missed = lone_signs(signs)[0]
+    signs.dataProvider().changeAttributeValues(
+        {missed.id(): {signs.fields().indexOf("status"): "not_seen"}}
+    )
+    with closing(sqlite3.connect(path)) as database, database:
+        database.execute(
+            "INSERT INTO observations (asset_id, survey, finding) VALUES (?, 2, 'not_seen')",
+            [missed["asset_id"]],
+        )
+    desk.click_on(missed)
+    assert "did not see it" in desk.dock.notice.text()
+    desk.press("Y")
+    assert signs.getFeature(missed.id())["status"] == "gone"
+    desk.press("Control+Z", "D")
+    assert signs.getFeature(missed.id())["status"] == "seen"
+    assert not desk.dock.buttons["accept"].isVisible()

@@ -34,7 +34,7 @@ for name in sys.argv[3:]:
 from road_asset_mapper.bridge import diagnostics, engine  # noqa: E402
 from road_asset_mapper.core.camera.settings import parse_camera, presets  # noqa: E402
 from road_asset_mapper.core.catalogue import Catalogue  # noqa: E402
-from road_asset_mapper.core.inventory import replacing, styles  # noqa: E402
+from road_asset_mapper.core.inventory import opening, outputs, styles  # noqa: E402
 from road_asset_mapper.core.progress import SILENT  # noqa: E402
 from road_asset_mapper.core.review import actions, log, queue  # noqa: E402
 
@@ -49,13 +49,18 @@ reviewer.correct(2, {"type": "regulatory--yield"})
 reviewer.reject(3)
 reviewer.merge(1, [2])
 assert log.undo(inventory, "inspector")[0] == "merge"
-assert queue.reviews(inventory, [1, 2, 3]) == {1: "confirmed", 2: "corrected", 3: "rejected"}
-assert queue.build_queue(inventory).reasons
+with opening.reading(inventory) as opened:
+    assert [opened.asset(n)[1]["review"] for n in (1, 2, 3)] == [
+        "confirmed",
+        "corrected",
+        "rejected",
+    ]
+    assert queue.build_queue(opened).reasons
 values = {
     "INVENTORY": inventory,
     "SURVEY": sys.argv[1] + ".later.gpkg",
     "OUTPUT": scratch / "u.gpkg",
 }
 assert engine.run_job("mapping.update", values, scratch)["NOT_SEEN"] == 0
-replacing.put_in_place(scratch / "u.gpkg", inventory, SILENT)
+outputs.put_in_place(scratch / "u.gpkg", inventory, SILENT)
 assert "openvino==" in diagnostics.diagnostics({})

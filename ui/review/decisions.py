@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import sqlite3
 from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 from typing import Any
@@ -87,6 +86,14 @@ class Decisions:
 
     def reject(self) -> None:
         self._session.inventory.reviewer().reject(self._asset_id)
+        self._go_on()
+
+    def accept(self) -> None:
+        self._session.inventory.reviewer().accept(self._asset_id)
+        self._go_on()
+
+    def dismiss(self) -> None:
+        self._session.inventory.reviewer().dismiss(self._asset_id)
         self._go_on()
 
     def edit(self) -> None:
@@ -181,8 +188,6 @@ class Decisions:
             yield
         except UserError as error:
             self._dock.say(str(error))
-        except sqlite3.Error as error:
-            self._dock.say(tr("The inventory cannot be read ({}). Check the file.").format(error))
 
     def _picked(self, layer: QgsVectorLayer, feature: QgsFeature) -> None:
         merging = self._merging

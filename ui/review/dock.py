@@ -31,6 +31,8 @@ _Key = Qt.Key
 _KEYS = {
     _Key.Key_C: "confirm",
     _Key.Key_X: "reject",
+    _Key.Key_Y: "accept",
+    _Key.Key_D: "dismiss",
     _Key.Key_E: "edit",
     _Key.Key_M: "move",
     _Key.Key_F: "face",
@@ -164,7 +166,9 @@ def _buttons() -> list[tuple[str, str, str, str]]:
         ("finish", tr("Finish"), "Enter", tr("Add what you have marked")),
         ("cancel", tr("Cancel"), "Esc", tr("Stop marking, moving or merging")),
         ("back", tr("Back"), "B", tr("The record before")),
-        ("next", tr("Next"), "N", tr("The next unreviewed record in the queue")),
+        ("next", tr("Next"), "N", tr("The next undecided record in the queue")),
+        ("accept", tr("Accept"), "Y", tr("The later drive is right")),
+        ("dismiss", tr("Dismiss"), "D", tr("The record is right as it is")),
     ]
 
 

@@ -10,7 +10,7 @@ from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QFormLayout, QLineEdit, Q
 from ...core.catalogue import Catalogue
 from ...core.classes import CLASSES, SIGN, class_for
 from ...core.errors import UserError
-from ...core.inventory.editing import Row
+from ...core.inventory.file import Row
 from ...core.schema import UNKNOWN_TYPE
 from ...core.text_tables import to_number
 from ..translation import tr

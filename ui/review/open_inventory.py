@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Any
 
 from qgis.core import (
+    Qgis,
     QgsApplication,
     QgsCoordinateTransform,
     QgsDistanceArea,
@@ -26,11 +27,12 @@ from qgis.PyQt.QtCore import QStandardPaths
 from ...bridge.layers import WGS84, file_of
 from ...core.catalogue import catalogue_of
 from ...core.errors import UserError
-from ...core.inventory import editing, store
-from ...core.inventory.editing import Row, Shape
-from ...core.review.actions import Reviewer, find_asset
-from ...core.review.queue import SAMPLE, Queue, build_queue, reviews
-from ...core.schema import UNREVIEWED
+from ...core.intervals import Share
+from ...core.inventory.file import Picture, Row
+from ...core.inventory.geometry import Shape, to_wkb
+from ...core.inventory.opening import copy_inventory, reading
+from ...core.review.actions import Reviewer
+from ...core.review.queue import SAMPLE, Queue, build_queue, estimated_precision, first_waiting
 from ..translation import tr
 
 _SAME_POST_M = 0.4
@@ -56,8 +58,12 @@ class OpenInventory:
 
     def __init__(self, path: Path, say: Callable[[str], None]) -> None:
         self.path, self._say = path, say
-        self._settings = store.read_settings(path, "cameras", "country", "catalogue", "surveys")
-        self.catalogue = catalogue_of(self._settings)
+        with reading(path) as inventory:
+            self._surveys, self._cameras = (
+                inventory.setting("surveys"),
+                inventory.setting("cameras"),
+            )
+            self.catalogue = catalogue_of(inventory)
         self.frames = self._layer("frames")
         context = QgsProject.instance().transformContext()
         self._to_own = QgsCoordinateTransform(WGS84, self.frames.crs(), context)
@@ -65,18 +71,19 @@ class OpenInventory:
 
     def is_current(self) -> bool:
         """False once a survey has been mapped onto the file again."""
-        return store.read_settings(self.path, "surveys")["surveys"] == self._settings["surveys"]
+        with reading(self.path) as inventory:
+            return bool(inventory.setting("surveys") == self._surveys)
 
     def camera(self, drive: object) -> dict[str, Any]:
-        return dict(self._settings["cameras"].get(str(drive), {}))
+        return dict(self._cameras.get(str(drive), {}))
 
-    def asset(self, asset_id: int) -> tuple[str, Row, list[store.Picture]]:
-        with store.connect(self.path) as database:
-            return (*find_asset(database, asset_id), store.pictures_of(database, asset_id))
+    def asset(self, asset_id: int) -> tuple[str, Row, list[Picture]]:
+        with reading(self.path) as inventory:
+            return (*inventory.asset(asset_id), inventory.pictures(asset_id))
 
     def rows(self, table: str, key: str, value: object) -> list[Row]:
-        with store.connect(self.path) as database:
-            return editing.find_rows(database, table, key, value)
+        with reading(self.path) as inventory:
+            return inventory.rows(table, **{key: value})
 
     def reviewer(self) -> Reviewer:
         if any(layer.isModified() for layer in self._loaded_layers()):
@@ -93,20 +100,21 @@ class OpenInventory:
 
     @cached_property
     def queue(self) -> Queue:
-        return build_queue(self.path)
+        with reading(self.path) as inventory:
+            return build_queue(inventory)
+
+    def precision(self) -> Share:
+        with reading(self.path) as inventory:
+            return estimated_precision(inventory, self.queue)
 
     def waiting(self, reason: str | None, after: int | None) -> int | None:
-        """The next unreviewed record in the queue, going round from `after`."""
+        """The next undecided record in the queue, going round from `after`."""
         reasons = self.queue.reasons
         ids = [n for n, own in reasons.items() if reason in (None, own)]
         ids = self.queue.sample if reason == SAMPLE else ids
         start = ids.index(after) + 1 if after in ids else 0
-        ids = ids[start:] + ids[:start]
-        for first in range(0, len(ids), 200):
-            states = reviews(self.path, part := ids[first : first + 200])
-            if found := [n for n in part if states.get(n) == UNREVIEWED]:
-                return found[0]
-        return None
+        with reading(self.path) as inventory:
+            return first_waiting(inventory, ids[start:] + ids[:start])
 
     def place_of(self, shape: Shape) -> QgsPointXY:
         return self._to_wgs84.transform(_geometry(shape).convexHull().centroid().asPoint())
@@ -115,11 +123,13 @@ class OpenInventory:
         """A marking keeps its outline; one that never had any gets a small square."""
         if not is_area:
             return list(self._to_own.transform(place))
-        if not like or not isinstance(like[0], list):
+        if not like or _geometry(like).type() != Qgis.GeometryType.Polygon:
             corners = (travelled(place, 1, bearing) for bearing in (45, 135, 225, 315, 45))
             return [[list(self._to_own.transform(corner)) for corner in corners]]
         shift = self._to_own.transform(place) - self._to_own.transform(self.place_of(like))
-        return [[[x + shift.x(), y + shift.y()] for x, y in ring] for ring in like]
+        moved = _geometry(like)
+        moved.translate(shift.x(), shift.y())
+        return bytes(moved.asWkb())
 
     def support_at(self, place: QgsPointXY) -> int | None:
         reach = QgsRectangle(*(travelled(place, _SAME_POST_M * 1.4, b) for b in (225, 45)))
@@ -134,7 +144,7 @@ class OpenInventory:
         folder = Path(QgsProject.instance().homePath() or documents)
         folder.mkdir(parents=True, exist_ok=True)
         kept = folder / f"road-assets-{datetime.now():%Y%m%d-%H%M%S}.gpkg"
-        store.copy(self.path, kept)
+        copy_inventory(self.path, kept)
         for layer in list(self._loaded_layers()):
             table = layer.source().partition("|")[2]
             layer.setDataSource(f"{kept}|{table}", layer.name(), "ogr")
@@ -153,6 +163,6 @@ class OpenInventory:
 
 
 def _geometry(shape: Shape) -> QgsGeometry:
-    if isinstance(shape[0], list):
-        return QgsGeometry.fromPolygonXY([[QgsPointXY(*point) for point in shape[0]]])
-    return QgsGeometry.fromPointXY(QgsPointXY(*shape))
+    geometry = QgsGeometry()
+    geometry.fromWkb(to_wkb(shape))
+    return geometry

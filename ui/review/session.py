@@ -17,8 +17,8 @@ from qgis.gui import QgsMapCanvas
 from ...bridge.layers import WGS84
 from ...core.classes import MARKING, SIGN
 from ...core.errors import UserError
-from ...core.inventory.store import FRAME
-from ...core.review.queue import estimated_precision
+from ...core.inventory.file import FRAME
+from ...core.schema import AWAITING_A_VERDICT, Status
 from ..translation import tr
 from . import records
 from .dock import AssetDock
@@ -92,7 +92,9 @@ class Session:
         if self._history[-1:] != [asset_id]:
             self._history.append(asset_id)
         viewer.reset(inventory, inventory.frames)
-        self.dock.say("" if pictures else tr("This record has no pictures."))
+        self.dock.say(
+            _question(self.record) or ("" if pictures else tr("This record has no pictures."))
+        )
         latest = [p.det_id for p in pictures if p.role == FRAME and self.record.get("status")]
         viewer.show_pictures(pictures, latest[-1] if latest else self.record["det_id"])
         self.dock.describe(_title(self.record), self.record)
@@ -154,11 +156,13 @@ class Session:
         for command, button in self.dock.buttons.items():
             adding = command.startswith("add") and self._inventory is not None
             button.setEnabled(bool(self.record) or adding or command in _NEED_NO_RECORD)
+        for command in ("accept", "dismiss"):
+            self.dock.buttons[command].setVisible(self.record.get("status") in AWAITING_A_VERDICT)
 
     def _report(self) -> None:
         queue = self.inventory.queue
         reason = queue.reasons.get(self.record.get("asset_id", 0))
-        precision = estimated_precision(self.inventory.path, queue)
+        precision = self.inventory.precision()
         texts = [tr("In the queue for: {}.").format(tr(reason))] if reason else []
         if precision.total:
             text = tr("Precision of the {} confident records: {}, from {} of {} sampled.")
@@ -177,6 +181,15 @@ class Session:
             QgsCoordinateTransform(WGS84, crs, QgsProject.instance()).transform(place)
         )
         self.canvas.zoomScale(min(self.canvas.scale(), _WIDEST_SCALE))
+
+
+def _question(record: dict[str, Any]) -> str:
+    if record.get("status") == Status.CHANGED:
+        seen = str(record["change"]).rpartition("--")[2].replace("-", " ").replace("_", " ")
+        return tr("A later drive saw this instead: {}. Accept (Y) or dismiss (D)?").format(seen)
+    if record.get("status") == Status.NOT_SEEN:
+        return tr("A later drive did not see it. Accept that it is gone (Y), or dismiss that (D)?")
+    return ""
 
 
 def _title(record: dict[str, Any]) -> str:

@@ -17,7 +17,7 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.inventory.store import FRAME, Picture
+from ...core.inventory.file import FRAME, Picture
 from ..translation import tr
 from .camera_marker import CameraMarker
 from .footage import Footage
