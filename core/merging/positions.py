@@ -21,8 +21,11 @@ _UNMOVED_M = 0.02
 
 
 def is_where_it_was_mapped(record: Record) -> bool:
-    mapped = np.array([[record.as_mapped.lon, record.as_mapped.lat]])
-    return bool(distances_m(mapped, record.lon_lat[None])[0] < _UNMOVED_M)
+    return _is_at(record.as_mapped, record.lon_lat)
+
+
+def _is_at(mapped: AsMapped, lon_lat: np.ndarray) -> bool:
+    return bool(distances_m(np.array([[mapped.lon, mapped.lat]]), lon_lat[None])[0] < _UNMOVED_M)
 
 
 def shifted(geometry: object, shift_deg: np.ndarray) -> object:
@@ -46,8 +49,10 @@ def settle(inventory: Inventory, layer: str, shapes: Mapping[int, Record]) -> di
     stored = zip(places.items(), wkb_for(inventory, layer, geometries), values, strict=True)
     for (asset_id, (lon, lat)), wkb, own in stored:
         (row,) = inventory.stream(layer, "asset_id = ?", [asset_id], ["as_mapped"])
-        own["as_mapped"] = str(AsMapped.of(row)._replace(lon=lon, lat=lat))
-        inventory.update(layer, own | {GEOM: wkb}, asset_id=asset_id)
+        mapped = AsMapped.of(row)
+        if not _is_at(mapped, np.array([lon, lat])):  # rounding alone moves nothing
+            own |= {GEOM: wkb, "as_mapped": str(mapped._replace(lon=lon, lat=lat))}
+        inventory.update(layer, own, asset_id=asset_id)
     return places
 
 

@@ -187,7 +187,7 @@ def test_a_sign_that_a_later_drive_missed_is_judged_in_the_dock(desk, path):
             [missed["asset_id"]],
         )
     desk.click_on(missed)
-    assert "did not see it" in desk.dock.notice.text()
+    assert "did not see it" in desk.dock.question.text()
     desk.press("Y")
     assert signs.getFeature(missed.id())["status"] == "gone"
     desk.press("Control+Z", "D")

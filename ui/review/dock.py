@@ -67,7 +67,9 @@ class AssetDock(QgsDockWidget):
         self.setFocusPolicy(Qt.FocusPolicy.StrongFocus)
         self.title, self.rule, self.notice, self.progress = (_label() for _ in range(4))
         self.title.setStyleSheet("font-weight: bold; font-size: 12pt")
-        self.notice.setStyleSheet("background: rgba(255, 200, 0, 70); padding: 3px")
+        self.question = _label()
+        for label in (self.notice, self.question):
+            label.setStyleSheet("background: rgba(255, 200, 0, 70); padding: 3px")
         self.viewer, self.form, self.attributes = Viewer(canvas), EditForm(), QTreeWidget()
         self.attributes.setHeaderLabels([tr("Field"), tr("Value")])
         self.attributes.setRootIsDecorated(False)
@@ -82,7 +84,7 @@ class AssetDock(QgsDockWidget):
         body, scroller = QWidget(), QScrollArea()
         layout = QVBoxLayout(body)
         layout.setContentsMargins(4, 4, 4, 4)
-        for part in (self.title, self.rule, self.viewer, self.notice, self.form):
+        for part in (self.title, self.rule, self.viewer, self.question, self.notice, self.form):
             layout.addWidget(part, 3 * (part is self.viewer))
         layout.addLayout(self._button_grid())
         layout.addWidget(self.progress)
@@ -106,6 +108,12 @@ class AssetDock(QgsDockWidget):
 
     def say(self, text: str) -> None:
         _set(self.notice, text)
+
+    def ask(self, question: str) -> None:
+        """With the buttons that answer it. An empty one hides them."""
+        _set(self.question, question)
+        for command in ("accept", "dismiss"):
+            self.buttons[command].setVisible(bool(question))
 
     def report(self, text: str) -> None:
         _set(self.progress, text)

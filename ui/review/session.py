@@ -18,7 +18,7 @@ from ...bridge.layers import WGS84
 from ...core.classes import MARKING, SIGN
 from ...core.errors import UserError
 from ...core.inventory.file import FRAME
-from ...core.schema import AWAITING_A_VERDICT, Status
+from ...core.schema import Status
 from ..translation import tr
 from . import records
 from .dock import AssetDock
@@ -92,9 +92,7 @@ class Session:
         if self._history[-1:] != [asset_id]:
             self._history.append(asset_id)
         viewer.reset(inventory, inventory.frames)
-        self.dock.say(
-            _question(self.record) or ("" if pictures else tr("This record has no pictures."))
-        )
+        self.dock.say("" if pictures else tr("This record has no pictures."))
         latest = [p.det_id for p in pictures if p.role == FRAME and self.record.get("status")]
         viewer.show_pictures(pictures, latest[-1] if latest else self.record["det_id"])
         self.dock.describe(_title(self.record), self.record)
@@ -156,8 +154,7 @@ class Session:
         for command, button in self.dock.buttons.items():
             adding = command.startswith("add") and self._inventory is not None
             button.setEnabled(bool(self.record) or adding or command in _NEED_NO_RECORD)
-        for command in ("accept", "dismiss"):
-            self.dock.buttons[command].setVisible(self.record.get("status") in AWAITING_A_VERDICT)
+        self.dock.ask(_question(self.record))
 
     def _report(self) -> None:
         queue = self.inventory.queue
