@@ -6,8 +6,8 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
+from .bridge.translation import install_translation
 from .processing_provider.provider import Provider
-from .ui.translation import install_translation
 
 
 class RoadAssetMapperPlugin:

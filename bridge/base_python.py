@@ -7,8 +7,8 @@ import sys
 from collections.abc import Iterator
 from pathlib import Path
 
-from ..core.errors import UserError
-from ..core.programs import find_programs
+from ..core.common.errors import UserError
+from ..core.common.programs import find_programs
 from .process import Blocked, run
 
 _NAMES = ("python3", "python3.13", "python3.12", "python3.11", "python", "py")

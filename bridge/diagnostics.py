@@ -6,10 +6,10 @@ import platform
 import shutil
 import sys
 
-from ..core.crash_logs import crash_logs
-from ..core.errors import UserError
-from ..core.locations import cache_folder, plugin_version
-from ..core.programs import find_exiftool
+from ..core.common.crash_logs import crash_logs
+from ..core.common.errors import UserError
+from ..core.common.locations import cache_folder, plugin_version
+from ..core.common.programs import find_exiftool
 from . import engine, environment
 from .process import run
 

@@ -8,10 +8,10 @@ from collections.abc import Callable, Mapping
 from pathlib import Path
 from typing import Any
 
-from ..core.crash_logs import record_crash
-from ..core.errors import UserError
-from ..core.locations import cache_folder
-from ..core.progress import SILENT, Progress
+from ..core.common.crash_logs import record_crash
+from ..core.common.errors import UserError
+from ..core.common.locations import cache_folder
+from ..core.common.progress import SILENT, Progress
 from .process import run
 
 

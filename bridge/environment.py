@@ -9,10 +9,10 @@ from collections.abc import Callable, Mapping
 from dataclasses import dataclass
 from pathlib import Path
 
-from ..core.errors import UserError
-from ..core.files import scratch_folder
-from ..core.locations import ROOT, WORK_VARIABLE
-from ..core.progress import Progress
+from ..core.common.errors import UserError
+from ..core.common.files import scratch_folder
+from ..core.common.locations import ROOT, WORK_VARIABLE
+from ..core.common.progress import Progress
 from . import set_up_failures
 from .base_python import dll_folders, find_base_python
 from .engine import folder, python, run_job

@@ -13,4 +13,4 @@ if _spec and _spec.loader and _spec.name not in sys.modules:
     _spec.loader.exec_module(sys.modules[_spec.name])
 
 if __name__ == "__main__":
-    importlib.import_module("road_asset_mapper.core.worker").main()
+    importlib.import_module("road_asset_mapper.core.jobs.worker").main()

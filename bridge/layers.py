@@ -26,8 +26,8 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import QMetaType
 
-from ..core import schema
-from ..core.errors import UserError
+from ..core.common import schema
+from ..core.common.errors import UserError
 from .process import Cancelled
 
 WGS84 = QgsCoordinateReferenceSystem("EPSG:4326")

@@ -11,7 +11,7 @@ import threading
 from collections.abc import Callable, Mapping, Sequence
 from typing import IO
 
-from ..core.errors import UserError
+from ..core.common.errors import UserError
 from .process_tree import ProcessTree
 
 # These point at QGIS's own libraries and data, which the engine's versions cannot use.

@@ -9,10 +9,10 @@ from qgis.core import QgsNetworkAccessManager, QgsSettings
 from qgis.PyQt.QtCore import QLockFile
 from qgis.PyQt.QtNetwork import QNetworkProxy
 
-from ..core.errors import UserError
-from ..core.locations import cache_folder
-from ..core.programs import EXIFTOOL_VARIABLE
-from ..core.progress import Progress
+from ..core.common.errors import UserError
+from ..core.common.locations import cache_folder
+from ..core.common.programs import EXIFTOOL_VARIABLE
+from ..core.common.progress import Progress
 from . import environment
 from .process import Cancelled
 

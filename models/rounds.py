@@ -8,12 +8,12 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import replace
 from pathlib import Path
 
-from ..core.progress import Progress
-from ..core.synthesis.crop_scenes import Example
-from ..core.synthesis.effects import Rng
+from ..core.base.pytorch.torch_setup import ultralytics
+from ..core.common.progress import Progress
 from ..core.training.datasets import write_settings
+from ..core.training.synthesis.crop_scenes import Example
+from ..core.training.synthesis.effects import Rng
 from ..core.training.synthesize import Scenes, write_scenes
-from ..core.training.torch_setup import ultralytics
 from ..core.training.train import ARCHITECTURES, Schedule, fit
 from ..core.training.train_crops import CropNetwork, fit_crops
 

@@ -17,7 +17,7 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..core.video.photos import to_jpeg
+from ..core.base.video.photos import to_jpeg
 
 
 @dataclass(frozen=True)

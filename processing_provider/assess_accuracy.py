@@ -6,8 +6,8 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputBoolean
 
-from ..core import schema
-from ..ui.translation import tr
+from ..bridge.translation import tr
+from ..core.common import schema
 from . import parameters
 from .base import ACCEPTANCE, EngineAlgorithm
 

@@ -20,13 +20,13 @@ from ..bridge import environment, layers
 from ..bridge.engine import run_job
 from ..bridge.process import Cancelled
 from ..bridge.set_up import engine_variables, ensure_engine
-from ..core.errors import UserError
-from ..core.files import check_writable, publish, scratch_folder
-from ..core.inventory.outputs import put_in_place
-from ..core.locations import RESOURCES
-from ..core.progress import Progress
-from ..core.schema import Layout
-from ..ui.translation import tr
+from ..bridge.translation import tr
+from ..core.common.errors import UserError
+from ..core.common.files import check_writable, publish, scratch_folder
+from ..core.common.inventory.outputs import put_in_place
+from ..core.common.locations import RESOURCES
+from ..core.common.progress import Progress
+from ..core.common.schema import Layout
 from .guard import refuse_harmful_outputs
 from .loading import style_on_completion
 

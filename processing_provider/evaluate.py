@@ -12,7 +12,7 @@ from qgis.core import (
     QgsProcessingParameterMultipleLayers,
 )
 
-from ..ui.translation import tr
+from ..bridge.translation import tr
 from . import parameters
 from .base import TRAINING, EngineAlgorithm
 

@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingParameterFileDestination
 
-from ..ui.translation import tr
+from ..bridge.translation import tr
 from . import parameters
 from .base import MEANING, EngineAlgorithm
 

@@ -9,7 +9,7 @@ from typing import Any
 from qgis.core import QgsDataSourceUri, QgsProcessingContext
 
 from ..bridge import layers
-from ..core.inventory.outputs import refuse_inputs, refuse_inventory
+from ..core.common.inventory.outputs import refuse_inputs, refuse_inventory
 
 Place = tuple[Path, str]  # a file, and one table in it or else all of it
 

@@ -11,7 +11,7 @@ from qgis.core import (
     QgsProcessingParameterFileDestination,
 )
 
-from ..core.progress import Progress
+from ..core.common.progress import Progress
 from .base import SURVEY, EngineAlgorithm, Values
 from .loading import INVENTORY_LAYERS, layer_address, load_on_completion
 

@@ -17,8 +17,8 @@ from qgis.core import (
 from qgis.PyQt import sip
 from qgis.PyQt.QtXml import QDomDocument
 
-from ..core.inventory.structure import RELATIONS
-from ..core.inventory.styles import style_for
+from ..core.common.inventory.structure import RELATIONS
+from ..core.common.inventory.styles import style_for
 
 # From the top of the layer tree down.
 INVENTORY_LAYERS = ("signs", "supports", "unlocated", "markings", "frames", "track", "detections")

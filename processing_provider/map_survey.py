@@ -6,7 +6,7 @@ from typing import Any
 
 from qgis.core import QgsProcessingOutputNumber, QgsProcessingParameterCrs
 
-from ..ui.translation import tr
+from ..bridge.translation import tr
 from . import parameters
 from .inventory_output import InventoryAlgorithm
 

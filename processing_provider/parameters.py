@@ -17,9 +17,9 @@ from qgis.core import (
     QgsProcessingParameterString,
 )
 
-from ..core.classes import MARKING, SIGN
-from ..core.schema import Layout
-from ..ui.translation import tr
+from ..bridge.translation import tr
+from ..core.common.classes import MARKING, SIGN
+from ..core.common.schema import Layout
 
 # Text parameters with a widget of ours. A file parameter would refuse either files or folders.
 # QGIS 4.4 no longer reads the widget's class from the metadata, and until 4.4 its widget registry

@@ -5,7 +5,7 @@ from __future__ import annotations
 from qgis.core import QgsProcessingModelAlgorithm, QgsProcessingProvider
 from qgis.PyQt.QtGui import QIcon
 
-from ..core.locations import RESOURCES
+from ..core.common.locations import RESOURCES
 from .assess_accuracy import AssessAccuracy
 from .attach_to_roads import AttachToRoads
 from .describe_assets import DescribeAssets

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..core import schema
-from ..ui.translation import tr
+from ..bridge.translation import tr
+from ..core.common import schema
 from . import parameters
 from .base import ACCEPTANCE, EngineAlgorithm
 

@@ -4,7 +4,7 @@ from __future__ import annotations
 
 from typing import Any
 
-from ..ui.translation import tr
+from ..bridge.translation import tr
 from . import parameters
 from .base import ACCEPTANCE, EngineAlgorithm
 

@@ -28,8 +28,8 @@ sys.dont_write_bytecode = True
 runpy.run_path(str(ROOT / "bridge" / "launch.py"))  # makes the checkout importable, by any name
 
 from road_asset_mapper.bridge import engine, environment  # noqa: E402
-from road_asset_mapper.core.errors import UserError  # noqa: E402
-from road_asset_mapper.core.files import scratch_folder  # noqa: E402
+from road_asset_mapper.core.common.errors import UserError  # noqa: E402
+from road_asset_mapper.core.common.files import scratch_folder  # noqa: E402
 from road_asset_mapper.scripts.development import checks, plugin_zip, wine  # noqa: E402
 from road_asset_mapper.scripts.development.qgis_install import set_up_qgis  # noqa: E402
 from road_asset_mapper.scripts.development.workplace import (  # noqa: E402

@@ -7,9 +7,9 @@ from contextlib import suppress
 from qgis.gui import QgsDoubleSpinBox
 from qgis.PyQt.QtWidgets import QComboBox, QDialog, QDialogButtonBox, QFormLayout, QWidget
 
-from ..core.camera.settings import NUMBERS, parse_camera, presets
-from ..core.errors import UserError
-from .translation import tr
+from ..bridge.translation import tr
+from ..core.common.camera_settings import NUMBERS, parse_camera, presets
+from ..core.common.errors import UserError
 
 _OFFERED = ("hfov_deg", "height_m", "pitch_deg", "yaw_deg", "forward_m", "right_m", "gps_cep_m")
 

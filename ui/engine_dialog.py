@@ -18,8 +18,8 @@ from qgis.PyQt.QtWidgets import (
 from ..bridge import environment
 from ..bridge.diagnostics import diagnostics
 from ..bridge.set_up import EXIFTOOL_SETTING, PYTHON_SETTING, WHEELS_SETTING, proxy_variables
+from ..bridge.translation import tr
 from .engine_task import EngineTask
-from .translation import tr
 
 
 class EngineDialog(QDialog):

@@ -12,9 +12,9 @@ from qgis.PyQt.QtCore import QTimer
 from ..bridge.engine import run_job
 from ..bridge.process import Cancelled
 from ..bridge.set_up import engine_variables, ensure_engine
-from ..core.errors import UserError
-from ..core.files import scratch_folder
-from ..core.progress import Progress
+from ..core.common.errors import UserError
+from ..core.common.files import scratch_folder
+from ..core.common.progress import Progress
 
 # QGIS loses a task's Python half unless Python holds on to it.
 _running: set[EngineTask] = set()

@@ -12,10 +12,10 @@ from qgis.gui import (
 )
 from qgis.PyQt.QtWidgets import QFileDialog, QHBoxLayout, QLineEdit, QMenu, QToolButton, QWidget
 
-from ..core.camera.settings import presets
+from ..bridge.translation import tr
+from ..core.common.camera_settings import presets
 from ..processing_provider.parameters import PATH_WIDGET
 from .camera_dialog import CameraDialog
-from .translation import tr
 
 
 class _Chooser(QWidget):

@@ -10,9 +10,9 @@ from qgis.PyQt import sip
 from qgis.PyQt.QtGui import QIcon
 from qgis.PyQt.QtWidgets import QAction
 
-from ..core.locations import RESOURCES, cache_folder
+from ..bridge.translation import tr
+from ..core.common.locations import RESOURCES, cache_folder
 from .engine_task import EngineTask
-from .translation import tr
 
 _MENU = "&Road Asset Mapper"
 

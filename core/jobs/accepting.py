@@ -5,18 +5,18 @@ from __future__ import annotations
 from pathlib import Path
 from typing import Any
 
-from ..inventory.opening import reading
-from ..progress import Progress
-from ..text_tables import as_utf8, column_key
+from ..common.inventory.opening import reading
+from ..common.progress import Progress
+from ..common.text_tables import as_utf8, column_key
 from .values import Values, optional_path
 
 
 def assess_accuracy(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..audit.assess import Rules, assess, result_layers
-    from ..audit.points import read_points
-    from ..reports.accuracy import accuracy_report
-    from ..roads import read_roads
-    from ..tables import write_table
+    from ..base.roads import read_roads
+    from ..base.tables import write_table
+    from ..products.audit.assess import Rules, assess, result_layers
+    from ..products.audit.points import read_points
+    from ..products.audit.report import accuracy_report
 
     records, truths = (
         read_points(
@@ -75,11 +75,11 @@ def assess_accuracy(values: Values, progress: Progress) -> dict[str, Any]:
 def sample_segments(values: Values, progress: Progress) -> None:
     import numpy as np
 
-    from ..audit.sampling import choose_segments, speed_strata
-    from ..errors import UserError
-    from ..roads import driven_roads, read_roads
-    from ..schema import TRACK
-    from ..tables import GEOMETRY, as_texts, positions, read_table, write_table
+    from ..base.roads import driven_roads, read_roads
+    from ..base.tables import GEOMETRY, as_texts, positions, read_table, write_table
+    from ..common.errors import UserError
+    from ..common.schema import TRACK
+    from ..products.audit.sampling import choose_segments, speed_strata
 
     track = read_table(Path(values["TRACK"]), TRACK)
     track.require(GEOMETRY)
@@ -97,9 +97,9 @@ def sample_segments(values: Values, progress: Progress) -> None:
 
 
 def attach_to_roads(values: Values, progress: Progress) -> None:
-    from ..handover.on_roads import place_on_roads
-    from ..roads import read_roads
-    from ..tables import write_table
+    from ..base.roads import read_roads
+    from ..base.tables import write_table
+    from ..products.handover.on_roads import place_on_roads
 
     roads = read_roads(Path(values["ROADS"]), "road layer", values["ROAD_ID"])
     start_field, within_m = values.get("START_CHAINAGE") or "", values["DISTANCE"]
@@ -108,7 +108,7 @@ def attach_to_roads(values: Values, progress: Progress) -> None:
 
 
 def summarise(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..reports.summary import survey_summary
+    from ..products.handover.summary import survey_summary
 
     with reading(Path(values["INVENTORY"])) as inventory:
         text, figures = survey_summary(inventory, as_utf8(inventory.path.stem))
@@ -118,7 +118,7 @@ def summarise(values: Values, progress: Progress) -> dict[str, Any]:
 
 
 def hand_over(values: Values, progress: Progress) -> None:
-    from ..handover.copies import copy_for_others, write_plain_copies
+    from ..products.handover.copies import copy_for_others, write_plain_copies
 
     inventory, folder = Path(values["INVENTORY"]), Path(values["OUTPUT"])
     folder.mkdir()

@@ -6,20 +6,20 @@ from collections import Counter
 from pathlib import Path
 from typing import Any
 
-from ..camera.settings import parse_camera
-from ..classes import SIGN
-from ..errors import UserError
-from ..inventory.opening import is_inventory
-from ..progress import Progress
-from ..recognition.yolo import TOP_DOWN
-from ..reports.evaluation import evaluation_report
-from ..schema import DETECTIONS, FRAMES
-from ..tables import GEOMETRY, read_table
+from ..base.tables import GEOMETRY, read_table
+from ..common.camera_settings import parse_camera
+from ..common.classes import SIGN
+from ..common.errors import UserError
+from ..common.inventory.opening import is_inventory
+from ..common.progress import Progress
+from ..common.schema import DETECTIONS, FRAMES
+from ..survey.recognition.yolo import TOP_DOWN
 from ..training.coco import read_predictions
 from ..training.datasets import Dataset
 from ..training.evaluate import evaluate, finder_for, mean_average_precisions
 from ..training.export_dataset import export_dataset
 from ..training.own_model import train_model
+from ..training.report import evaluation_report
 from ..training.reviewed import apply_review
 from ..training.synthesize import synthesize
 from ..training.train import Schedule

@@ -6,12 +6,12 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from ..camera.settings import parse_camera
-from ..catalogue import catalogue_of
-from ..inventory.opening import is_inventory, reading
-from ..inventory.outputs import refuse_inputs, to_revise
-from ..progress import Progress
-from ..schema import (
+from ..common.camera_settings import parse_camera
+from ..common.catalogue import catalogue_of
+from ..common.inventory.opening import is_inventory, reading
+from ..common.inventory.outputs import refuse_inputs, to_revise
+from ..common.progress import Progress
+from ..common.schema import (
     AWAITING_A_VERDICT,
     DETECTIONS,
     FRAMES,
@@ -27,10 +27,10 @@ from .values import Values, chosen_catalogue, chosen_models, optional_path
 
 
 def import_telemetry(values: Values, progress: Progress) -> None:
-    from ..tables import write_table
-    from ..telemetry.export import write_csv, write_gpx
-    from ..telemetry.footage import logs_that_may_be_read
-    from ..telemetry.track import import_track
+    from ..base.tables import write_table
+    from ..survey.telemetry.export import write_csv, write_gpx
+    from ..survey.telemetry.footage import logs_that_may_be_read
+    from ..survey.telemetry.track import import_track
 
     for name in ("GPX", "CSV"):
         if target := optional_path(values, f"{name}_TARGET"):
@@ -44,9 +44,9 @@ def import_telemetry(values: Values, progress: Progress) -> None:
 
 
 def sample(values: Values, progress: Progress) -> None:
-    from ..sampling import Spacing, sample_frames
-    from ..tables import read_table, write_table
-    from ..telemetry.export import write_jpegs
+    from ..base.tables import read_table, write_table
+    from ..survey.sampling import Spacing, sample_frames
+    from ..survey.telemetry.export import write_jpegs
 
     photos = optional_path(values, "PHOTOS")
     spacing = Spacing(values.get("SPACING"), values.get("INTERVAL"))
@@ -58,9 +58,9 @@ def sample(values: Values, progress: Progress) -> None:
 
 
 def detect_assets(values: Values, progress: Progress) -> None:
-    from ..sighting import find_assets
-    from ..tables import read_table, write_table
-    from ..work.pool import open_work
+    from ..base.tables import read_table, write_table
+    from ..base.work.pool import open_work
+    from ..survey.sighting import find_assets
 
     camera, models = parse_camera(values.get("CAMERA"), progress), chosen_models(values)
     frames = read_table(Path(values["FRAMES"]), FRAMES)
@@ -70,8 +70,8 @@ def detect_assets(values: Values, progress: Progress) -> None:
 
 
 def locate(values: Values, progress: Progress) -> None:
-    from ..locating.georeference import georeference
-    from ..tables import read_table, write_table
+    from ..base.tables import read_table, write_table
+    from ..survey.locating.georeference import georeference
 
     assets = georeference(
         read_table(Path(values["FRAMES"]), FRAMES),
@@ -86,12 +86,12 @@ def locate(values: Values, progress: Progress) -> None:
 
 
 def survey(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..geodesy import WGS84
+    from ..base.geodesy import WGS84
+    from ..base.work.pool import open_work
     from ..merging.merge import merge_survey
     from ..merging.settings import shared_catalogue
-    from ..sampling import Spacing
-    from ..survey import CameraInput, Survey, map_survey
-    from ..work.pool import open_work
+    from ..survey.pipeline import CameraInput, Survey, map_survey
+    from ..survey.sampling import Spacing
 
     offset_s = values.get("TIME_OFFSET") or 0.0
     rear_offset_s = values.get("REAR_TIME_OFFSET")
@@ -145,7 +145,7 @@ def update(values: Values, progress: Progress) -> dict[str, Any]:
 
 
 def sample_drive(values: Values, progress: Progress) -> dict[str, str]:
-    from ..rendering.sample import write_sample
+    from ..training.rendering.sample import write_sample
 
     return write_sample(Path(values["folder"]), progress)
 

@@ -4,21 +4,21 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..catalogue import Catalogue, catalogue_of
-from ..errors import UserError
-from ..inventory.file import Inventory
-from ..inventory.opening import reading
-from ..inventory.outputs import to_revise
-from ..progress import Progress
-from ..schema import FRAMES, SIGNS, Status
+from ..common.catalogue import Catalogue, catalogue_of
+from ..common.errors import UserError
+from ..common.inventory.file import Inventory
+from ..common.inventory.opening import reading
+from ..common.inventory.outputs import to_revise
+from ..common.progress import Progress
+from ..common.schema import FRAMES, SIGNS, Status
 from .values import Values, chosen_catalogue, chosen_models, optional_path
 
 
 def describe(values: Values, progress: Progress) -> None:
     from dataclasses import replace
 
-    from ..describing.describe import describe_inventory
-    from ..work.pool import open_work
+    from ..base.work.pool import open_work
+    from ..survey.describing.describe import describe_inventory
 
     source = Path(values["INVENTORY"])
     with reading(source) as inventory:
@@ -29,9 +29,9 @@ def describe(values: Values, progress: Progress) -> None:
 
 
 def map_speed_limits(values: Values, progress: Progress) -> None:
-    from ..describing.speed_limits import speed_limits
-    from ..inventory.as_tables import standing_table, table_of
-    from ..tables import write_table
+    from ..base.inventory_tables import standing_table, table_of
+    from ..base.tables import write_table
+    from ..products.speed_limits.stretches import speed_limits
 
     with reading(Path(values["INVENTORY"])) as inventory:
         unit = _catalogue(values, inventory).speed_unit
@@ -45,8 +45,8 @@ def map_speed_limits(values: Values, progress: Progress) -> None:
 
 
 def export_osm(values: Values, progress: Progress) -> None:
-    from ..handover.osm import write_osm
-    from ..inventory.as_tables import standing_table
+    from ..base.inventory_tables import standing_table
+    from ..products.handover.osm import write_osm
 
     with reading(Path(values["INVENTORY"])) as inventory:
         catalogue, signs = _catalogue(values, inventory), standing_table(inventory, SIGNS)
@@ -62,9 +62,9 @@ def export_osm(values: Values, progress: Progress) -> None:
 
 
 def find_own_types(values: Values, progress: Progress) -> None:
-    from ..describing import find_own
-    from ..tables import write_table
-    from ..work.pool import open_work
+    from ..base.tables import write_table
+    from ..base.work.pool import open_work
+    from ..survey.describing import find_own
 
     inventory, folder = Path(values["INVENTORY"]), optional_path(values, "EXAMPLES")
     if bool(folder) == bool(values["DESCRIPTION"]):
@@ -82,12 +82,12 @@ def find_own_types(values: Values, progress: Progress) -> None:
 
 
 def map_parking(values: Values, progress: Progress) -> None:
-    from ..parking import survey
-    from ..parking.cues import Cues
-    from ..parking.evidence import Rule
-    from ..roads import read_roads
-    from ..tables import write_table
-    from ..work.pool import open_work
+    from ..base.roads import read_roads
+    from ..base.tables import write_table
+    from ..base.work.pool import open_work
+    from ..products.parking import survey
+    from ..products.parking.cues import Cues
+    from ..products.parking.evidence import Rule
 
     layer, model = optional_path(values, "ROADS"), optional_path(values, "METER_MODEL")
     roads = read_roads(layer, "road layer", values["ROAD_ID"]) if layer else None

@@ -6,19 +6,19 @@ import base64
 from pathlib import Path
 from typing import Any
 
-from ..errors import UserError
-from ..inventory.opening import reading
-from ..progress import Progress
+from ..common.errors import UserError
+from ..common.inventory.opening import reading
+from ..common.progress import Progress
 from .values import Values
 
 
 def frames(values: Values, progress: Progress) -> dict[str, Any]:
     """For each wanted `source`, `video_s` and `rotate_deg`, a JPEG in base 64, or None."""
-    from ..schema import FRAMES
-    from ..tables import Table
-    from ..video.clip import turned
-    from ..video.frames import pictures_of
-    from ..video.photos import to_jpeg
+    from ..base.tables import Table
+    from ..base.video.clip import turned
+    from ..base.video.frames import pictures_of
+    from ..base.video.photos import to_jpeg
+    from ..common.schema import FRAMES
 
     wanted, problems = values["frames"], list[str]()
     jpegs: list[str | None] = [None] * len(wanted)
@@ -31,14 +31,14 @@ def frames(values: Values, progress: Progress) -> dict[str, Any]:
 
 
 def place_marks(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..review.fitting import fit_marks
+    from ..survey.refitting import fit_marks
 
     with reading(Path(values["inventory"])) as inventory:
         return fit_marks(inventory, values["named"], values["marks"])
 
 
 def place_split(values: Values, progress: Progress) -> dict[str, Any]:
-    from ..review.fitting import fit_split
+    from ..survey.refitting import fit_split
 
     with reading(Path(values["inventory"])) as inventory:
         return fit_split(inventory, values["asset_id"], values["det_ids"])

@@ -4,8 +4,8 @@ from __future__ import annotations
 
 from pathlib import Path
 
-from ..errors import UserError
-from ..progress import Progress
+from ..common.errors import UserError
+from ..common.progress import Progress
 from . import mapping
 from .values import Values
 
@@ -15,8 +15,8 @@ _WIDTH_PX, _FPS = 960, 4
 
 def map_a_short_drive(values: Values, progress: Progress) -> None:
     """Takes video, the GPS reader, the models and the inventory file through their libraries."""
-    from ..rendering.drive import Drive, Encoding, front_camera
-    from ..rendering.world import build_world
+    from ..training.rendering.drive import Drive, Encoding, front_camera
+    from ..training.rendering.world import build_world
 
     folder = Path(values["folder"])
     drive = Drive(build_world(_SEED, _LENGTH_M))

@@ -5,10 +5,10 @@ from __future__ import annotations
 from pathlib import Path
 from typing import TYPE_CHECKING, Any
 
-from ..catalogue import Catalogue, open_catalogue
+from ..common.catalogue import Catalogue, open_catalogue
 
 if TYPE_CHECKING:
-    from ..recognition.recogniser import Models
+    from ..survey.recognition.recogniser import Models
 
 Values = dict[str, Any]
 
@@ -22,7 +22,7 @@ def chosen_catalogue(values: Values) -> Catalogue:
 
 
 def chosen_models(values: Values) -> Models:
-    from ..recognition.recogniser import Models
+    from ..survey.recognition.recogniser import Models
 
     signs, markings, types = (
         optional_path(values, f"{n}_MODEL") for n in ("SIGN", "MARKING", "TYPE")

@@ -7,8 +7,8 @@ from collections.abc import Callable, Iterable, Sequence
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..locating.found import Found
-from ..locating.passes import cep_of, match_passes
+from ..survey.locating.found import Found
+from ..survey.locating.passes import cep_of, match_passes
 from .sides import Record
 
 _FIT_SIGMA_M = 0.25  # the part of a record's error that is the fit's; the rest is the receiver's

@@ -10,11 +10,11 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from ..drives import is_photo
-from ..recognition.boxes import ious
-from ..schema import BOX
-from ..tables import Table, groups
-from ..video.clip import nearest
+from ..base.drives import is_photo
+from ..base.tables import Table, groups
+from ..base.video.clip import nearest
+from ..common.schema import BOX
+from ..survey.recognition.boxes import ious
 
 _SAME_BOX_IOU = 0.35
 _SAME_FRAME_S = 0.05

@@ -5,10 +5,10 @@ from __future__ import annotations
 from collections.abc import Iterable, Iterator, Mapping, Sequence
 from itertools import islice
 
-from ..inventory.as_tables import geometries_of, wkb_for
-from ..inventory.file import Inventory, Row
-from ..inventory.history import FIRST_SURVEY
-from ..inventory.structure import FID, GEOM
+from ..base.inventory_tables import geometries_of, wkb_for
+from ..common.inventory.file import Inventory, Row
+from ..common.inventory.history import FIRST_SURVEY
+from ..common.inventory.structure import FID, GEOM
 
 _SHIFTED_IDS = ("frame_id", "det_id", "drive")
 _CHUNK_ROWS = 5000

@@ -8,12 +8,12 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..camera.lens import PANORAMA
-from ..classes import SIGN
-from ..drives import is_photo
-from ..geodesy import Plane
-from ..inventory.cameras import camera_from
-from ..tables import Table, groups
+from ..base.drives import is_photo
+from ..base.geodesy import Plane
+from ..base.tables import Table, groups
+from ..common.classes import SIGN
+from ..survey.camera.lens import PANORAMA
+from ..survey.storing.cameras import camera_from
 from .sides import Record
 
 # Within these, an asset of usual size is large enough to be found, and is rarely behind a house.

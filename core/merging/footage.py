@@ -8,9 +8,9 @@ from pathlib import PureWindowsPath
 
 import numpy as np
 
-from ..geodesy import distances_m
-from ..inventory.file import Inventory
-from ..tables import Table
+from ..base.geodesy import distances_m
+from ..base.tables import Table
+from ..common.inventory.file import Inventory
 from .sides import Side
 
 File = tuple[int, str]  # a drive and a source

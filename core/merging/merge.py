@@ -10,15 +10,15 @@ from __future__ import annotations
 from collections import Counter
 from pathlib import Path
 
-from ..catalogue import catalogue_of
-from ..errors import UserError
-from ..files import scratch_folder
-from ..inventory import authorship, history
-from ..inventory.file import Inventory
-from ..inventory.opening import copy_inventory, reading, writing
-from ..inventory.outputs import keep_earlier
-from ..progress import SILENT, Progress
-from ..tables import stored_time
+from ..base.tables import stored_time
+from ..common.catalogue import catalogue_of
+from ..common.errors import UserError
+from ..common.files import scratch_folder
+from ..common.inventory import authorship, history
+from ..common.inventory.file import Inventory
+from ..common.inventory.opening import copy_inventory, reading, writing
+from ..common.inventory.outputs import keep_earlier
+from ..common.progress import SILENT, Progress
 from . import observing, positions, records, withdrawing
 from .by_position import Pairs
 from .copying import Copier

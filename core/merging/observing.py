@@ -4,10 +4,10 @@ from __future__ import annotations
 
 import json
 
-from ..inventory import history
-from ..inventory.file import Inventory, Row
-from ..inventory.structure import TABLES
-from ..schema import BEST_VIEW, Finding, Verdict
+from ..common.inventory import history
+from ..common.inventory.file import Inventory, Row
+from ..common.inventory.structure import TABLES
+from ..common.schema import BEST_VIEW, Finding, Verdict
 from .sides import Look, Record
 
 # What a record takes over when a change is accepted.

@@ -6,9 +6,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from ..inventory.as_tables import table_of
-from ..schema import DETECTIONS, Review
-from ..tables import groups
+from ..base.inventory_tables import table_of
+from ..base.tables import groups
+from ..common.schema import DETECTIONS, Review
 from .by_position import Pairs, pair_by_position
 from .by_sightings import Sightings, pair_by_sightings
 from .footage import SameFootage

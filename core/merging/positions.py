@@ -8,13 +8,13 @@ from datetime import datetime
 import numpy as np
 import shapely
 
-from ..geodesy import distances_m, turn_deg
-from ..inventory.as_tables import wkb_for
-from ..inventory.authorship import AsMapped, entered_fields, write_as_survey
-from ..inventory.file import Inventory, Row
-from ..inventory.structure import GEOM
-from ..locating.passes import SAME_DRIFT_S
-from ..schema import Finding
+from ..base.geodesy import distances_m, turn_deg
+from ..base.inventory_tables import wkb_for
+from ..common.inventory.authorship import AsMapped, entered_fields, write_as_survey
+from ..common.inventory.file import Inventory, Row
+from ..common.inventory.structure import GEOM
+from ..common.schema import Finding
+from ..survey.locating.passes import SAME_DRIFT_S
 from .sides import Record
 
 _UNMOVED_M = 0.02

@@ -4,11 +4,11 @@ from __future__ import annotations
 
 from collections.abc import Collection
 
-from ..inventory import authorship
-from ..inventory.authorship import AsMapped
-from ..inventory.file import Inventory, Row
-from ..inventory.structure import TABLES
-from ..schema import BEST_VIEW, Review
+from ..common.inventory import authorship
+from ..common.inventory.authorship import AsMapped
+from ..common.inventory.file import Inventory, Row
+from ..common.inventory.structure import TABLES
+from ..common.schema import BEST_VIEW, Review
 
 # These say what a sign is. They stay or change together.
 MEANING = (

@@ -2,9 +2,9 @@
 
 from __future__ import annotations
 
-from ..catalogue import Catalogue
-from ..inventory.file import Inventory
-from ..progress import Progress
+from ..common.catalogue import Catalogue
+from ..common.inventory.file import Inventory
+from ..common.progress import Progress
 from .copying import Copier
 
 _OF_THE_LATEST_SURVEY = ("plugin_version", "mapped_utc", "survey", "messages")

@@ -6,13 +6,13 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from ..classes import MARKING, SIGN
-from ..geodesy import Plane
-from ..inventory.as_tables import table_of
-from ..inventory.authorship import AsMapped
-from ..inventory.file import Inventory
-from ..schema import ASSET_LAYOUTS, FRAMES, SIGNS, UNKNOWN_TYPE, UNLOCATED, Review
-from ..tables import GEOMETRY, Table
+from ..base.geodesy import Plane
+from ..base.inventory_tables import table_of
+from ..base.tables import GEOMETRY, Table
+from ..common.classes import MARKING, SIGN
+from ..common.inventory.authorship import AsMapped
+from ..common.inventory.file import Inventory
+from ..common.schema import ASSET_LAYOUTS, FRAMES, SIGNS, UNKNOWN_TYPE, UNLOCATED, Review
 
 _USUAL_ERROR_M, _USUAL_HEIGHT_M = 4.0, 2.2  # for a record that someone drew
 

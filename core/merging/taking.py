@@ -8,13 +8,13 @@ from dataclasses import dataclass, replace
 import numpy as np
 import shapely
 
-from ..catalogue import Catalogue, catalogue_of
-from ..inventory import authorship
-from ..inventory.as_tables import wkb_for
-from ..inventory.authorship import AsMapped
-from ..inventory.file import ASSET_LAYERS, Row
-from ..inventory.structure import GEOM
-from ..schema import BEST_VIEW, Finding, Review
+from ..base.inventory_tables import wkb_for
+from ..common.catalogue import Catalogue, catalogue_of
+from ..common.inventory import authorship
+from ..common.inventory.authorship import AsMapped
+from ..common.inventory.file import ASSET_LAYERS, Row
+from ..common.inventory.structure import GEOM
+from ..common.schema import BEST_VIEW, Finding, Review
 from . import observing, positions, records, withdrawing
 from .by_position import Pairs
 from .copying import Copier

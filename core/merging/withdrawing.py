@@ -5,9 +5,9 @@ from __future__ import annotations
 from collections import defaultdict
 from dataclasses import dataclass, field
 
-from ..inventory.authorship import is_touched
-from ..inventory.file import Inventory, Row
-from ..schema import Finding
+from ..common.inventory.authorship import is_touched
+from ..common.inventory.file import Inventory, Row
+from ..common.schema import Finding
 from .footage import SameFootage
 from .positions import is_where_it_was_mapped
 from .records import remove_record

@@ -1,1 +1,1 @@
-"""Datasets, training and evaluation of the recognition models."""
+"""Datasets, synthesis, training and evaluation of the models, and the sample drive's renderer."""

@@ -10,11 +10,11 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import class_for
-from ..errors import UserError
-from ..recognition.yolo import Sighting
-from ..text_tables import read_text
-from ..video.photos import PICTURE_SUFFIXES
+from ..base.video.photos import PICTURE_SUFFIXES
+from ..common.classes import class_for
+from ..common.errors import UserError
+from ..common.text_tables import read_text
+from ..survey.recognition.yolo import Sighting
 from .datasets import Dataset
 
 _ASK_FOR_NAMES = "Also choose the COCO file that lists its `images` and `categories`."

@@ -9,11 +9,11 @@ from typing import Any
 import numpy as np
 import yaml
 
-from ..classes import class_for
-from ..errors import UserError
-from ..synthesis.labels import IGNORE, Label, Photo
-from ..text_tables import read_rows, read_text
-from ..video.photos import pictures_in, to_jpeg, upright_size
+from ..base.video.photos import pictures_in, to_jpeg, upright_size
+from ..common.classes import class_for
+from ..common.errors import UserError
+from ..common.text_tables import read_rows, read_text
+from .synthesis.labels import IGNORE, Label, Photo
 
 
 class Dataset:

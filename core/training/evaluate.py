@@ -11,18 +11,18 @@ from pathlib import Path
 import numpy as np
 import shapely
 
-from ..camera.choose import choose_lens, mounted
-from ..camera.settings import Settings
-from ..classes import SIGN
-from ..locations import core_count
-from ..progress import SILENT, Progress
-from ..recognition.boxes import corners, ious, overlap_shares
-from ..recognition.markings import MarkingFinder
-from ..recognition.signs import SignFinder
-from ..recognition.yolo import Sighting
-from ..synthesis.labels import IGNORE, Label, Photo
-from ..video.photos import read_photo
+from ..base.video.photos import read_photo
+from ..common.camera_settings import Settings
+from ..common.classes import SIGN
+from ..common.locations import core_count
+from ..common.progress import SILENT, Progress
+from ..survey.camera.choose import choose_lens, mounted
+from ..survey.recognition.boxes import corners, ious, overlap_shares
+from ..survey.recognition.markings import MarkingFinder
+from ..survey.recognition.signs import SignFinder
+from ..survey.recognition.yolo import Sighting
 from .every_sign import EverySign
+from .synthesis.labels import IGNORE, Label, Photo
 
 BACKGROUND = "(nothing)"
 IOU_STEPS = np.arange(0.5, 0.96, 0.05)

@@ -7,10 +7,10 @@ from dataclasses import dataclass, field
 
 import numpy as np
 
-from ..classes import TRAFFIC_LIGHT
-from ..recognition.boxes import as_boxes, ious, longer_sides, overlap_shares
-from ..recognition.yolo import Sighting
-from ..synthesis.labels import IGNORE, Label, Photo
+from ..common.classes import TRAFFIC_LIGHT
+from ..survey.recognition.boxes import as_boxes, ious, longer_sides, overlap_shares
+from ..survey.recognition.yolo import Sighting
+from .synthesis.labels import IGNORE, Label, Photo
 
 # Lower than the usual 0.5, since sets disagree on whether a box takes in a rim or a backboard.
 LEAST_IOU = 0.4

@@ -8,19 +8,19 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..camera.choose import from_text, upright_turns
-from ..classes import CLASSES, SIGN
-from ..drives import split_drives
-from ..errors import UserError
-from ..geodesy import Plane
-from ..locating.marking_views import outlines_px
-from ..progress import Progress
-from ..recognition.yolo import WHOLE_FRAME
-from ..synthesis.labels import Label
-from ..tables import GEOMETRY, Table, groups
-from ..video.clip import turned
-from ..video.frames import pictures_of
+from ..base.drives import split_drives
+from ..base.geodesy import Plane
+from ..base.tables import GEOMETRY, Table, groups
+from ..base.video.clip import turned
+from ..base.video.frames import pictures_of
+from ..common.classes import CLASSES, SIGN
+from ..common.errors import UserError
+from ..common.progress import Progress
+from ..survey.camera.choose import from_text, upright_turns
+from ..survey.locating.marking_views import outlines_px
+from ..survey.recognition.yolo import WHOLE_FRAME
 from .datasets import write_picture, write_settings
+from .synthesis.labels import Label
 
 # A sign stays in view for about this far, so no training frame may be nearer to a validation one.
 _APART_M = 60.0

@@ -13,17 +13,17 @@ import cv2
 import numpy as np
 import yaml
 
-from ..errors import UserError
-from ..locations import cache_folder
-from ..progress import Progress
-from ..recognition.top_down import ROWS
-from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN, WHOLE_FRAME
-from ..synthesis.labels import Photo
-from ..synthesis.sign_scenes import TILE_PX
-from ..video.photos import read_photo
+from ..base.pytorch.onnx_files import export_weights, open_weights, untrained
+from ..base.video.photos import read_photo
+from ..common.errors import UserError
+from ..common.locations import cache_folder
+from ..common.progress import Progress
+from ..survey.recognition.top_down import ROWS
+from ..survey.recognition.yolo import FULL_RESOLUTION, TOP_DOWN, WHOLE_FRAME
 from .datasets import Dataset
-from .onnx_files import export_weights, open_weights, untrained
 from .shipped import shipped_as_trainable
+from .synthesis.labels import Photo
+from .synthesis.sign_scenes import TILE_PX
 from .synthesize import synthesize
 from .train import Schedule, fit
 

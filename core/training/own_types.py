@@ -9,14 +9,14 @@ from pathlib import Path
 
 import numpy as np
 
-from ..classes import ANY_SIGN, OTHER, SIGN_CLASSES
-from ..errors import UserError
-from ..locations import CROP_MODEL
-from ..progress import Progress
-from ..synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
-from ..synthesis.labels import IGNORE, Photo
-from ..synthesis.sign_faces import Face
+from ..common.classes import ANY_SIGN, OTHER, SIGN_CLASSES
+from ..common.errors import UserError
+from ..common.locations import CROP_MODEL
+from ..common.progress import Progress
 from .datasets import Dataset
+from .synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
+from .synthesis.labels import IGNORE, Photo
+from .synthesis.sign_faces import Face
 from .synthesize import drawn_faces
 from .templates import read_templates
 from .train import Schedule

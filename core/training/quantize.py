@@ -9,8 +9,8 @@ from types import SimpleNamespace
 
 import numpy as np
 
-from ..files import scratch_folder
-from ..recognition.runtime import int8_twin
+from ..common.files import scratch_folder
+from ..survey.recognition.runtime import int8_twin
 
 
 def quantize(model_path: Path, pictures: Iterable[np.ndarray]) -> None:

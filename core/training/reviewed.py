@@ -7,11 +7,11 @@ from pathlib import Path
 import numpy as np
 from scipy.spatial import KDTree
 
-from ..geodesy import earth_centred_m
-from ..inventory.as_tables import table_of
-from ..inventory.opening import reading
-from ..schema import ASSET_LAYOUTS, Review
-from ..tables import Table
+from ..base.geodesy import earth_centred_m
+from ..base.inventory_tables import table_of
+from ..base.tables import Table
+from ..common.inventory.opening import reading
+from ..common.schema import ASSET_LAYOUTS, Review
 
 _IN_VIEW_M = 50.0
 

@@ -9,9 +9,9 @@ from typing import Any
 
 import numpy as np
 
-from ..classes import ANY_SIGN, SIGN
-from ..locations import MARKING_MODEL, SIGN_MODEL
-from .torch_setup import restore_normalisations, ultralytics
+from ..base.pytorch.torch_setup import restore_normalisations, ultralytics
+from ..common.classes import ANY_SIGN, SIGN
+from ..common.locations import MARKING_MODEL, SIGN_MODEL
 from .train import ARCHITECTURES
 
 

@@ -14,19 +14,19 @@ import cv2
 import numpy as np
 from shapely.errors import ShapelyError
 
-from ..classes import CLASSES, SIGN, SIGN_CLASSES
-from ..errors import UserError
-from ..progress import Progress
-from ..recognition.yolo import FULL_RESOLUTION, TOP_DOWN
-from ..synthesis.effects import Rng
-from ..synthesis.labels import IGNORE, Label, Photo
-from ..synthesis.marking_scenes import MarkingScenes
-from ..synthesis.panels import draw_panel, draw_signal_head
-from ..synthesis.sign_faces import Face, draw_face
-from ..synthesis.sign_scenes import SignScenes
-from ..synthesis.worded_faces import draw_worded
-from ..video.photos import pictures_in
+from ..base.video.photos import pictures_in
+from ..common.classes import CLASSES, SIGN, SIGN_CLASSES
+from ..common.errors import UserError
+from ..common.progress import Progress
+from ..survey.recognition.yolo import FULL_RESOLUTION, TOP_DOWN
 from .datasets import Dataset, write_picture, write_settings
+from .synthesis.effects import Rng
+from .synthesis.labels import IGNORE, Label, Photo
+from .synthesis.marking_scenes import MarkingScenes
+from .synthesis.panels import draw_panel, draw_signal_head
+from .synthesis.sign_faces import Face, draw_face
+from .synthesis.sign_scenes import SignScenes
+from .synthesis.worded_faces import draw_worded
 from .templates import read_templates
 
 Scenes = Callable[[Rng], tuple[np.ndarray, list[Label]]]

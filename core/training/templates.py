@@ -8,12 +8,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ..catalogue import Catalogue
-from ..classes import SIGN, class_for
-from ..errors import UserError
-from ..synthesis.sign_faces import FACE_PX, Face
-from ..text_tables import read_rows
-from ..video.photos import resize
+from ..base.video.photos import resize
+from ..common.catalogue import Catalogue
+from ..common.classes import SIGN, class_for
+from ..common.errors import UserError
+from ..common.text_tables import read_rows
+from .synthesis.sign_faces import FACE_PX, Face
 
 _MAPILLARY_NAME = re.compile(r"(\w+--.+)--g\d+")
 

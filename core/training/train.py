@@ -7,9 +7,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
 
-from ..locations import core_count
-from ..progress import Progress
-from .torch_setup import has_bf16, ultralytics
+from ..base.pytorch.torch_setup import has_bf16, ultralytics
+from ..common.locations import core_count
+from ..common.progress import Progress
 
 ARCHITECTURES = Path(__file__).parent / "architectures"
 

@@ -15,13 +15,13 @@ import torch
 from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
-from ..files import scratch_folder
-from ..progress import Progress
-from ..recognition.crops import CROP_PX
-from ..synthesis.crop_scenes import Example
-from ..synthesis.effects import Rng
-from .onnx_files import save_compact
-from .torch_setup import restore_normalisations
+from ..base.pytorch.onnx_files import save_compact
+from ..base.pytorch.torch_setup import restore_normalisations
+from ..common.files import scratch_folder
+from ..common.progress import Progress
+from ..survey.recognition.crops import CROP_PX
+from .synthesis.crop_scenes import Example
+from .synthesis.effects import Rng
 from .train import Schedule
 
 BACKBONE = "mobilenetv3_large_100.ra_in1k"

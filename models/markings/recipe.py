@@ -5,17 +5,17 @@ from __future__ import annotations
 from argparse import Namespace
 from pathlib import Path
 
-from ...core.classes import MARKING, MARKING_CLASSES
-from ...core.recognition.top_down import ROWS
-from ...core.recognition.yolo import TOP_DOWN, YoloModel
-from ...core.synthesis.labels import Photo
-from ...core.synthesis.marking_crops import MARKING_OUTPUTS, MarkingCrops
-from ...core.synthesis.marking_scenes import MarkingScenes
+from ...core.base.pytorch.onnx_files import export_weights
+from ...core.base.video.photos import pictures_in, read_photo
+from ...core.common.classes import MARKING, MARKING_CLASSES
+from ...core.survey.recognition.top_down import ROWS
+from ...core.survey.recognition.yolo import TOP_DOWN, YoloModel
 from ...core.training.datasets import Dataset
-from ...core.training.onnx_files import export_weights
 from ...core.training.quantize import quantize
+from ...core.training.synthesis.labels import Photo
+from ...core.training.synthesis.marking_crops import MARKING_OUTPUTS, MarkingCrops
+from ...core.training.synthesis.marking_scenes import MarkingScenes
 from ...core.training.train_crops import CropNetwork, export_crops
-from ...core.video.photos import pictures_in, read_photo
 from ..rounds import run_recipe, train_classifier, train_round
 
 SOURCES = ("sy32_france", "rdd_motorbike", "rdd_windscreen")

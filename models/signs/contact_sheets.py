@@ -7,7 +7,7 @@ from collections.abc import Sequence
 import cv2
 import numpy as np
 
-from ...core.recognition.boxes import longer_sides
+from ...core.survey.recognition.boxes import longer_sides
 
 _COLUMNS, _ROWS, _CELL_PX = 8, 6, 156
 CELLS = _COLUMNS * _ROWS

@@ -19,10 +19,10 @@ import numpy as np
 import timm
 import torch
 
-from ...core.classes import ANY_SIGN, TRAFFIC_LIGHT
-from ...core.synthesis.labels import Label
-from ...core.synthesis.sign_scenes import TILE_PX, SignScenes
-from ...core.training.torch_setup import ultralytics
+from ...core.base.pytorch.torch_setup import ultralytics
+from ...core.common.classes import ANY_SIGN, TRAFFIC_LIGHT
+from ...core.training.synthesis.labels import Label
+from ...core.training.synthesis.sign_scenes import TILE_PX, SignScenes
 from ...core.training.train import ARCHITECTURES
 from ..rounds import LOG
 

@@ -24,12 +24,12 @@ from typing import Any
 import cv2
 import numpy as np
 
-from ...core.classes import ANY_SIGN, NO_ASSET, SIGN, TRAFFIC_LIGHT
-from ...core.recognition.boxes import as_boxes, ious, keep_best, longer_sides, overlap_shares
-from ...core.recognition.signs import propose
-from ...core.recognition.yolo import YoloModel
-from ...core.synthesis.labels import IGNORE, Photo, keep_photos_in_memory
-from ...core.video.photos import read_photo, resize
+from ...core.base.video.photos import read_photo, resize
+from ...core.common.classes import ANY_SIGN, NO_ASSET, SIGN, TRAFFIC_LIGHT
+from ...core.survey.recognition.boxes import as_boxes, ious, keep_best, longer_sides, overlap_shares
+from ...core.survey.recognition.signs import propose
+from ...core.survey.recognition.yolo import YoloModel
+from ...core.training.synthesis.labels import IGNORE, Photo, keep_photos_in_memory
 from ..rounds import LOG
 from .contact_sheets import CELLS, draw_cell, draw_sheet
 from .pictures import (

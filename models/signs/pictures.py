@@ -11,12 +11,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...core.classes import ANY_SIGN, NO_ASSET, OTHER, SIGN, SIGN_CLASSES
-from ...core.recognition.crops import cut_crop
-from ...core.synthesis.labels import IGNORE, Label, Photo
-from ...core.text_tables import read_rows
+from ...core.base.video.photos import pictures_in, read_photo, upright_size
+from ...core.common.classes import ANY_SIGN, NO_ASSET, OTHER, SIGN, SIGN_CLASSES
+from ...core.common.text_tables import read_rows
+from ...core.survey.recognition.crops import cut_crop
 from ...core.training.datasets import Dataset
-from ...core.video.photos import pictures_in, read_photo, upright_size
+from ...core.training.synthesis.labels import IGNORE, Label, Photo
 
 LABELS = Path(__file__).with_name("labels")
 BOX_COLUMNS = ("x_min", "y_min", "x_max", "y_max")

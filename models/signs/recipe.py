@@ -12,17 +12,17 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...core.classes import SIGN
-from ...core.locations import CROP_MODEL
-from ...core.recognition.yolo import FULL_RESOLUTION
-from ...core.synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
-from ...core.synthesis.labels import Photo, keep_photos_in_memory
-from ...core.synthesis.sign_faces import Face
-from ...core.synthesis.sign_scenes import SignScenes
-from ...core.training.onnx_files import export_weights, open_weights
+from ...core.base.pytorch.onnx_files import export_weights, open_weights
+from ...core.common.classes import SIGN
+from ...core.common.locations import CROP_MODEL
+from ...core.survey.recognition.yolo import FULL_RESOLUTION
 from ...core.training.own_types import classes_by_type, real_examples
 from ...core.training.quantize import quantize
 from ...core.training.shipped import shipped_as_trainable
+from ...core.training.synthesis.crop_scenes import SIGN_OUTPUTS, CropScenes, Example, answer_for
+from ...core.training.synthesis.labels import Photo, keep_photos_in_memory
+from ...core.training.synthesis.sign_faces import Face
+from ...core.training.synthesis.sign_scenes import SignScenes
 from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
 from ...core.training.train import Schedule

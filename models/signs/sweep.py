@@ -14,11 +14,11 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from ...core.classes import NO_ASSET
-from ...core.recognition.boxes import as_boxes, ious, longer_sides
-from ...core.recognition.yolo import YoloModel
-from ...core.synthesis.labels import IGNORE, Photo
-from ...core.video.photos import resize, upright_size
+from ...core.base.video.photos import resize, upright_size
+from ...core.common.classes import NO_ASSET
+from ...core.survey.recognition.boxes import as_boxes, ious, longer_sides
+from ...core.survey.recognition.yolo import YoloModel
+from ...core.training.synthesis.labels import IGNORE, Photo
 
 _PAGE_PX = (1232, 936)
 _PANORAMA_ASPECT = 3  # wider pictures are cut into strips, two to a page

@@ -10,11 +10,11 @@ import cv2
 import numpy as np
 import torch
 
-from ...core.classes import NO_ASSET
-from ...core.recognition.boxes import longer_sides
-from ...core.recognition.pretrained import SIGLIP, transformers
-from ...core.synthesis.labels import IGNORE
-from ...core.video.photos import read_photo
+from ...core.base.video.photos import read_photo
+from ...core.common.classes import NO_ASSET
+from ...core.survey.recognition.boxes import longer_sides
+from ...core.survey.recognition.pretrained import SIGLIP, transformers
+from ...core.training.synthesis.labels import IGNORE
 from ..rounds import LOG
 from .pictures import LABELS, WORDS, box_of, read_labels
 

@@ -16,13 +16,18 @@ from pathlib import Path
 import av
 import numpy as np
 import shapely
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera, rear_camera
-from road_asset_mapper.core.rendering.world import build_world
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.tables import GEOMETRY, Table
-from road_asset_mapper.core.telemetry.export import write_gpx, write_jpegs
-from road_asset_mapper.core.telemetry.track import import_track
+from road_asset_mapper.core.base.tables import GEOMETRY, Table
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.survey.telemetry.export import write_gpx, write_jpegs
+from road_asset_mapper.core.survey.telemetry.track import import_track
+from road_asset_mapper.core.training.rendering.drive import (
+    Drive,
+    Encoding,
+    front_camera,
+    rear_camera,
+)
+from road_asset_mapper.core.training.rendering.world import build_world
 
 LAP_M = 170
 _AS_THE_PAPER = Encoding(fps=120, megabits=60, noise=3, held_for=3)

@@ -9,12 +9,12 @@ import cv2
 import numpy as np
 import shapely
 from footage import Laps, lap
-from road_asset_mapper.core.inventory.opening import reading
-from road_asset_mapper.core.inventory.write import write_inventory
-from road_asset_mapper.core.locating.records import Assets
-from road_asset_mapper.core.schema import LAYOUTS, Layout
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
-from road_asset_mapper.core.tables import GEOMETRY, Table, read_table, write_table
+from road_asset_mapper.core.base.tables import GEOMETRY, Table, read_table, write_table
+from road_asset_mapper.core.common.inventory.opening import reading
+from road_asset_mapper.core.common.schema import LAYOUTS, Layout
+from road_asset_mapper.core.survey.locating.records import Assets
+from road_asset_mapper.core.survey.storing.write import write_inventory
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 
 ASSETS = 100_000
 

@@ -10,10 +10,10 @@ from typing import Any
 
 import cv2
 import numpy as np
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.telemetry.track import import_track
-from road_asset_mapper.core.training.onnx_files import untrained
-from road_asset_mapper.core.video.clip import open_clip
+from road_asset_mapper.core.base.pytorch.onnx_files import untrained
+from road_asset_mapper.core.base.video.clip import open_clip
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.survey.telemetry.track import import_track
 
 RECIPE = {"front": ("yolo11m", 13.0), "rear": ("yolo11m-seg", 6.5)}
 

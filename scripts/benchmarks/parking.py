@@ -10,26 +10,26 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from road_asset_mapper.core.camera.lens import Lens
-from road_asset_mapper.core.camera.mount import Camera
-from road_asset_mapper.core.classes import SIGN
-from road_asset_mapper.core.inventory.cameras import camera_record
-from road_asset_mapper.core.locating.poses import Poses
-from road_asset_mapper.core.locating.rig import Correction
-from road_asset_mapper.core.parking import findings
-from road_asset_mapper.core.parking.cues import PARKING_CLASSES, kerbs_in, parking_signs
-from road_asset_mapper.core.parking.evidence import Rule, pool
-from road_asset_mapper.core.parking.kerbs import PAINTS, UNKNOWN, find_kerbs
-from road_asset_mapper.core.recognition.recogniser import Models
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.painter import Painter
-from road_asset_mapper.core.rendering.world import World, add_kerbs, build_world
-from road_asset_mapper.core.roads import Roads
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.synthesis.effects import degrade, relight
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
+from road_asset_mapper.core.base.roads import Roads
+from road_asset_mapper.core.base.video.photos import pictures_in, read_photo
+from road_asset_mapper.core.common.classes import KERB_PAINTS, SIGN
+from road_asset_mapper.core.products.parking import findings
+from road_asset_mapper.core.products.parking.cues import PARKING_CLASSES, kerbs_in, parking_signs
+from road_asset_mapper.core.products.parking.evidence import Rule, pool
+from road_asset_mapper.core.products.parking.kerbs import UNKNOWN, find_kerbs
+from road_asset_mapper.core.survey.camera.lens import Lens
+from road_asset_mapper.core.survey.camera.mount import Camera
+from road_asset_mapper.core.survey.locating.poses import Poses
+from road_asset_mapper.core.survey.locating.rig import Correction
+from road_asset_mapper.core.survey.recognition.recogniser import Models
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.survey.storing.cameras import camera_record
 from road_asset_mapper.core.training.datasets import Dataset
-from road_asset_mapper.core.video.photos import pictures_in, read_photo
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.painter import Painter
+from road_asset_mapper.core.training.rendering.world import World, add_kerbs, build_world
+from road_asset_mapper.core.training.synthesis.effects import degrade, relight
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 
 THRESHOLDS = (0.1, 0.15, 0.25, 0.4, 0.6)
 CAMERA, SEGMENT_M, LENGTH_M = front_camera(1280), 25, 400
@@ -143,7 +143,7 @@ def kerbs(data: Path) -> None:
     camera = Camera(Lens.from_hfov(50, 1020, 600), 1.3, 2.8)
     for path in paths:
         colours.update(kerb.colour for kerb in find_kerbs(read_photo(path), camera))
-    painted = sum(colours[colour] for colour in PAINTS)
+    painted = sum(colours[colour] for colour in KERB_PAINTS)
     print(
         f"{len(paths)} real German frames, each alone: {dict(colours)}; {painted} called painted."
     )

@@ -11,10 +11,10 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from road_asset_mapper.core.geodesy import distances_m
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.schema import DETECTIONS, FRAMES
-from road_asset_mapper.core.tables import Table
+from road_asset_mapper.core.base.geodesy import distances_m
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.common.schema import DETECTIONS, FRAMES
+from road_asset_mapper.core.survey.locating.georeference import georeference
 
 
 def load(path: Path) -> np.ndarray:

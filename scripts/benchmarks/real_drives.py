@@ -12,14 +12,14 @@ from collections import Counter, defaultdict
 from pathlib import Path
 
 import numpy as np
-from road_asset_mapper.core.classes import SIGN
-from road_asset_mapper.core.files import scratch_folder
+from road_asset_mapper.core.base.tables import Table, read_table
+from road_asset_mapper.core.base.video.clip import nearest, open_clip
+from road_asset_mapper.core.common.classes import SIGN
+from road_asset_mapper.core.common.files import scratch_folder
+from road_asset_mapper.core.common.progress import SILENT
+from road_asset_mapper.core.common.schema import BOX, LAYOUTS
 from road_asset_mapper.core.jobs import mapping
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.recognition.boxes import ious
-from road_asset_mapper.core.schema import BOX, LAYOUTS
-from road_asset_mapper.core.tables import Table, read_table
-from road_asset_mapper.core.video.clip import nearest, open_clip
+from road_asset_mapper.core.survey.recognition.boxes import ious
 
 View = dict[str, str]
 LEAST_IOU = 0.25  # a video's boxes are interpolated between every fifth frame

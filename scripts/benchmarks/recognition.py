@@ -10,10 +10,11 @@ from functools import cache
 from pathlib import Path
 
 import numpy as np
-from road_asset_mapper.core.camera.settings import parse_camera
-from road_asset_mapper.core.classes import MARKING, SIGN, TRAFFIC_LIGHT
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.recognition.boxes import areas, overlap_shares
+from road_asset_mapper.core.base.video.photos import pictures_in
+from road_asset_mapper.core.common.camera_settings import parse_camera
+from road_asset_mapper.core.common.classes import MARKING, SIGN, TRAFFIC_LIGHT
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.survey.recognition.boxes import areas, overlap_shares
 from road_asset_mapper.core.training.datasets import Dataset
 from road_asset_mapper.core.training.evaluate import (
     Tally,
@@ -22,7 +23,6 @@ from road_asset_mapper.core.training.evaluate import (
     mean_average_precisions,
 )
 from road_asset_mapper.core.training.synthesize import synthesize
-from road_asset_mapper.core.video.photos import pictures_in
 
 TRAINING_SOURCES = ("gtsdb_de", "sy32_fr", "kaggle_road_signs")
 SMALLEST_PX = 24

@@ -12,19 +12,19 @@ from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
-from road_asset_mapper.core.geodesy import distances_m
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.recognition.recogniser import Models
-from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
-from road_asset_mapper.core.rendering.scoring import Score, score
-from road_asset_mapper.core.rendering.world import build_world
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.schema import DETECTIONS, FRAMES
-from road_asset_mapper.core.sighting import find_assets
-from road_asset_mapper.core.tables import Table, read_table, write_table
-from road_asset_mapper.core.telemetry.track import import_track
-from road_asset_mapper.core.video.clip import nearest
-from road_asset_mapper.core.work.pool import open_work
+from road_asset_mapper.core.base.geodesy import distances_m
+from road_asset_mapper.core.base.tables import Table, read_table, write_table
+from road_asset_mapper.core.base.video.clip import nearest
+from road_asset_mapper.core.base.work.pool import open_work
+from road_asset_mapper.core.common.schema import DETECTIONS, FRAMES
+from road_asset_mapper.core.survey.locating.georeference import georeference
+from road_asset_mapper.core.survey.recognition.recogniser import Models
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.survey.sighting import find_assets
+from road_asset_mapper.core.survey.telemetry.track import import_track
+from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
+from road_asset_mapper.core.training.rendering.scoring import Score, score
+from road_asset_mapper.core.training.rendering.world import build_world
 
 LENGTH_M, DRAWS = 450, 6
 GIVEN = {"hfov_deg": 90}

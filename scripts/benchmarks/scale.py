@@ -7,10 +7,10 @@ import time
 from dataclasses import replace
 
 import numpy as np
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.sightings import simulate_survey
-from road_asset_mapper.core.rendering.world import build_world
+from road_asset_mapper.core.survey.locating.georeference import georeference
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.sightings import simulate_survey
+from road_asset_mapper.core.training.rendering.world import build_world
 
 if __name__ == "__main__":
     world = build_world(1, 10_000)

@@ -15,18 +15,18 @@ from pathlib import Path
 
 import cv2
 import numpy as np
-from road_asset_mapper.core.catalogue import Catalogue, legend_of_type
-from road_asset_mapper.core.classes import SIGN
-from road_asset_mapper.core.describing import own_types
-from road_asset_mapper.core.describing.condition import face_condition
-from road_asset_mapper.core.describing.meaning import read_sign
-from road_asset_mapper.core.describing.views import View
-from road_asset_mapper.core.locations import CROP_MODEL
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.recognition.boxes import corners
-from road_asset_mapper.core.recognition.crops import CropClassifier, TypeClassifier
-from road_asset_mapper.core.synthesis.crop_scenes import Example
+from road_asset_mapper.core.common.catalogue import Catalogue, legend_of_type
+from road_asset_mapper.core.common.classes import SIGN
+from road_asset_mapper.core.common.locations import CROP_MODEL
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.survey.describing import own_types
+from road_asset_mapper.core.survey.describing.condition import face_condition
+from road_asset_mapper.core.survey.describing.meaning import read_sign
+from road_asset_mapper.core.survey.describing.views import View
+from road_asset_mapper.core.survey.recognition.boxes import corners
+from road_asset_mapper.core.survey.recognition.crops import CropClassifier, TypeClassifier
 from road_asset_mapper.core.training.datasets import Dataset
+from road_asset_mapper.core.training.synthesis.crop_scenes import Example
 
 RARE_BELOW = 30  # real crops in training
 

@@ -10,9 +10,9 @@ import sys
 from pathlib import Path
 
 import numpy as np
-from road_asset_mapper.core.geodesy import distances_m
-from road_asset_mapper.core.sampling import Spacing, sample_frames, spacing_statistics
-from road_asset_mapper.core.telemetry.track import import_track
+from road_asset_mapper.core.base.geodesy import distances_m
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames, spacing_statistics
+from road_asset_mapper.core.survey.telemetry.track import import_track
 
 if __name__ == "__main__":
     track = import_track(Path(sys.argv[1]))

@@ -19,17 +19,17 @@ from pathlib import Path
 import numpy as np
 import papers_recipe
 from footage import Laps
-from road_asset_mapper.core.classes import SIGN
-from road_asset_mapper.core.locations import core_count
-from road_asset_mapper.core.recognition.runtime import precision
-from road_asset_mapper.core.recognition.yolo import YoloModel
-from road_asset_mapper.core.rendering.scoring import Score, score
-from road_asset_mapper.core.tables import read_table
-from road_asset_mapper.core.telemetry.track import import_track
-from road_asset_mapper.core.training.onnx_files import export_weights
-from road_asset_mapper.core.video.clip import open_clip
+from road_asset_mapper.core.base.pytorch.onnx_files import export_weights
+from road_asset_mapper.core.base.tables import read_table
+from road_asset_mapper.core.base.video.clip import open_clip
+from road_asset_mapper.core.common.classes import SIGN
+from road_asset_mapper.core.common.locations import core_count
+from road_asset_mapper.core.survey.recognition.runtime import precision
+from road_asset_mapper.core.survey.recognition.yolo import YoloModel
+from road_asset_mapper.core.survey.telemetry.track import import_track
+from road_asset_mapper.core.training.rendering.scoring import Score, score
 
-MAP = "import sys; from road_asset_mapper.core.cli import main; sys.exit(main())"
+MAP = "import sys; from road_asset_mapper.core.jobs.cli import main; sys.exit(main())"
 SAMPLE = """
 import sys; from pathlib import Path
 from road_asset_mapper.core.jobs import mapping

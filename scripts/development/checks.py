@@ -7,8 +7,8 @@ import shutil
 from pathlib import Path
 
 from ...bridge import engine, environment
-from ...core.files import scratch_folder
-from ...core.locations import ROOT
+from ...core.common.files import scratch_folder
+from ...core.common.locations import ROOT
 from . import workplace
 from .plugin_zip import scan_zip
 from .qgis_install import set_up_qgis

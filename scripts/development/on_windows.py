@@ -15,8 +15,8 @@ if __name__ == "__main__":
     plugins, *arguments = sys.argv[1:]
     sys.path[0] = plugins
     from road_asset_mapper.bridge import engine, environment
-    from road_asset_mapper.core.errors import UserError
-    from road_asset_mapper.core.locations import cache_folder
+    from road_asset_mapper.core.common.errors import UserError
+    from road_asset_mapper.core.common.locations import cache_folder
     from road_asset_mapper.scripts.development.workplace import DEV_TOOLS, LOG
 
     if not arguments:

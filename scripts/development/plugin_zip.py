@@ -10,8 +10,8 @@ import zipfile
 from pathlib import Path
 
 from ...bridge import engine
-from ...core.files import scratch_folder
-from ...core.locations import ROOT
+from ...core.common.files import scratch_folder
+from ...core.common.locations import ROOT
 from .workplace import NAME, run
 
 _LARGEST_BYTES = 25_000_000

@@ -11,7 +11,7 @@ import subprocess
 import sys
 from pathlib import Path
 
-from ...core.locations import ROOT
+from ...core.common.locations import ROOT
 from .workplace import HOME, PLUGINS, install_from_conda, link_plugin, run, say
 
 _FOLDER = HOME / "windows"

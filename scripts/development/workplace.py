@@ -10,8 +10,8 @@ import sys
 from pathlib import Path
 
 from ...bridge import environment
-from ...core.locations import ROOT, cache_folder
-from ...core.progress import Progress
+from ...core.common.locations import ROOT, cache_folder
+from ...core.common.progress import Progress
 
 NAME = "road_asset_mapper"
 HOME = cache_folder() / "dev"

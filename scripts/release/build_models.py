@@ -13,7 +13,7 @@ from qgis.core import (
     QgsProcessingModelParameter,
 )
 from qgis.PyQt.QtCore import QPointF
-from road_asset_mapper.core.locations import RESOURCES
+from road_asset_mapper.core.common.locations import RESOURCES
 from road_asset_mapper.processing_provider.provider import Provider
 
 Source = QgsProcessingModelChildParameterSource

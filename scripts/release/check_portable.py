@@ -15,7 +15,7 @@ from collections.abc import Iterator
 from functools import reduce
 from pathlib import Path
 
-from road_asset_mapper.core.locations import ROOT
+from road_asset_mapper.core.common.locations import ROOT
 
 SYSTEMS = ("x86_64-pc-windows-msvc", "aarch64-apple-darwin", "x86_64-manylinux_2_28")
 

@@ -7,8 +7,8 @@ from collections.abc import Iterable, Iterator
 from typing import Any
 
 from qgis.core import Qgis, QgsApplication
-from road_asset_mapper.core.camera.settings import NUMBERS, OTHERS, presets
-from road_asset_mapper.core.schema import DERIVED_LAYOUTS, HISTORY_LAYOUTS, LAYOUTS
+from road_asset_mapper.core.common.camera_settings import NUMBERS, OTHERS, presets
+from road_asset_mapper.core.common.schema import DERIVED_LAYOUTS, HISTORY_LAYOUTS, LAYOUTS
 from road_asset_mapper.processing_provider.provider import ALGORITHMS
 
 

@@ -8,17 +8,17 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inventories import ROAD, execute, survey
-from road_asset_mapper.core.audit.assess import Rules, assess
-from road_asset_mapper.core.audit.points import Points
-from road_asset_mapper.core.audit.sampling import choose_segments
-from road_asset_mapper.core.geodesy import Plane
+from road_asset_mapper.core.base.geodesy import Plane
+from road_asset_mapper.core.base.roads import Roads, driven_roads
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.common.schema import TRACK
 from road_asset_mapper.core.jobs.accepting import hand_over
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.rendering.drive import Drive
-from road_asset_mapper.core.reports.accuracy import accuracy_report
-from road_asset_mapper.core.roads import Roads, driven_roads
-from road_asset_mapper.core.schema import TRACK
-from road_asset_mapper.core.tables import Table
+from road_asset_mapper.core.products.audit.assess import Rules, assess
+from road_asset_mapper.core.products.audit.points import Points
+from road_asset_mapper.core.products.audit.report import accuracy_report
+from road_asset_mapper.core.products.audit.sampling import choose_segments
+from road_asset_mapper.core.training.rendering.drive import Drive
 
 PLANE = Plane(np.array([[179.9999, -16.8]]))  # so that everything straddles the antimeridian
 TEXTS = ("class", "legend", "type", "asset_id", "rule", "screening")

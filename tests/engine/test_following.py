@@ -2,17 +2,17 @@
 
 import numpy as np
 import pytest
-from road_asset_mapper.core.catalogue import SPEED_LIMIT
-from road_asset_mapper.core.locating.following import confirmed_sightings
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.scoring import score
-from road_asset_mapper.core.rendering.sightings import simulate_detections
-from road_asset_mapper.core.rendering.world import Panel, build_world
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.schema import DETECTIONS
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
-from road_asset_mapper.core.tables import Table
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.common.catalogue import SPEED_LIMIT
+from road_asset_mapper.core.common.schema import DETECTIONS
+from road_asset_mapper.core.survey.locating.following import confirmed_sightings
+from road_asset_mapper.core.survey.locating.georeference import georeference
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.scoring import score
+from road_asset_mapper.core.training.rendering.sightings import simulate_detections
+from road_asset_mapper.core.training.rendering.world import Panel, build_world
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 
 CAMERA, GIVEN, THRESHOLD = front_camera(1920), {"hfov_deg": 90}, 0.5
 STOP = (60, 3, 2.4, 0.7, "stop")

@@ -6,13 +6,13 @@ import pytest
 from cameras import Log, add_gopro, record, write_video
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from road_asset_mapper.core.camera.choose import choose_lens
-from road_asset_mapper.core.camera.lens import Lens
-from road_asset_mapper.core.camera.mount import Camera
-from road_asset_mapper.core.camera.settings import parse_camera, presets
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.geodesy import Plane, distances_m, turn_deg
-from road_asset_mapper.core.trajectory import Trajectory
+from road_asset_mapper.core.base.geodesy import Plane, distances_m, turn_deg
+from road_asset_mapper.core.base.trajectory import Trajectory
+from road_asset_mapper.core.common.camera_settings import parse_camera, presets
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.survey.camera.choose import choose_lens
+from road_asset_mapper.core.survey.camera.lens import Lens
+from road_asset_mapper.core.survey.camera.mount import Camera
 
 quick = settings(derandomize=True, deadline=None, max_examples=60, database=None)
 LENSES = [

@@ -4,18 +4,18 @@ import numpy as np
 import pytest
 import shapely
 from cameras import Log
-from road_asset_mapper.core.camera.choose import choose_lens
-from road_asset_mapper.core.camera.settings import parse_camera
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.scoring import score
-from road_asset_mapper.core.rendering.sightings import simulate_survey
-from road_asset_mapper.core.rendering.world import Panel, build_world
-from road_asset_mapper.core.schema import DETECTIONS
-from road_asset_mapper.core.synthesis.marking_shapes import draw_marking
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
-from road_asset_mapper.core.tables import Table
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.common.camera_settings import parse_camera
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.schema import DETECTIONS
+from road_asset_mapper.core.survey.camera.choose import choose_lens
+from road_asset_mapper.core.survey.locating.georeference import georeference
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.scoring import score
+from road_asset_mapper.core.training.rendering.sightings import simulate_survey
+from road_asset_mapper.core.training.rendering.world import Panel, build_world
+from road_asset_mapper.core.training.synthesis.marking_shapes import draw_marking
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 
 CAMERA = front_camera(1920)
 GIVEN = {"": {"hfov_deg": 90}}

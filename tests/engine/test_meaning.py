@@ -8,25 +8,25 @@ import numpy as np
 import pytest
 import shapely
 from inventories import execute, rows, survey
-from road_asset_mapper.core.catalogue import Catalogue, open_catalogue
-from road_asset_mapper.core.classes import SIGN_CLASSES
-from road_asset_mapper.core.describing import condition
-from road_asset_mapper.core.describing.legends import parse_legend, read_legend, read_plates
-from road_asset_mapper.core.describing.meaning import read_sign
-from road_asset_mapper.core.describing.own_types import LEAST_LIKENESS, likeness
-from road_asset_mapper.core.describing.plates import link_plates
-from road_asset_mapper.core.describing.speed_limits import speed_limits
-from road_asset_mapper.core.describing.views import View
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.geodesy import Plane
-from road_asset_mapper.core.handover.osm import write_osm
-from road_asset_mapper.core.inventory.opening import writing
-from road_asset_mapper.core.locations import CROP_MODEL
-from road_asset_mapper.core.recognition.boxes import corners
-from road_asset_mapper.core.recognition.runtime import Network
-from road_asset_mapper.core.schema import FRAMES, SIGNS
-from road_asset_mapper.core.tables import Table
-from road_asset_mapper.core.video.photos import to_jpeg
+from road_asset_mapper.core.base.geodesy import Plane
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.base.video.photos import to_jpeg
+from road_asset_mapper.core.common.catalogue import Catalogue, open_catalogue
+from road_asset_mapper.core.common.classes import SIGN_CLASSES
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.inventory.opening import writing
+from road_asset_mapper.core.common.locations import CROP_MODEL
+from road_asset_mapper.core.common.schema import FRAMES, SIGNS
+from road_asset_mapper.core.products.handover.osm import write_osm
+from road_asset_mapper.core.products.speed_limits.stretches import speed_limits
+from road_asset_mapper.core.survey.describing import condition
+from road_asset_mapper.core.survey.describing.legends import parse_legend, read_legend, read_plates
+from road_asset_mapper.core.survey.describing.meaning import read_sign
+from road_asset_mapper.core.survey.describing.own_types import LEAST_LIKENESS, likeness
+from road_asset_mapper.core.survey.describing.plates import link_plates
+from road_asset_mapper.core.survey.describing.views import View
+from road_asset_mapper.core.survey.recognition.boxes import corners
+from road_asset_mapper.core.survey.recognition.runtime import Network
 
 LIMIT = "regulatory--maximum-speed-limit-"
 PLANE = Plane(np.array([[11.0, 44.0]]))

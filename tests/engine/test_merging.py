@@ -8,17 +8,17 @@ import pyogrio
 import pytest
 import shapely
 from inventories import AFTER, BEFORE, KEPT, execute, pictures, rows, setting, sign, survey
-from road_asset_mapper.core.cli import main
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.inventory.opening import reading, writing
+from road_asset_mapper.core.base.tables import read_table
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.inventory.opening import reading, writing
+from road_asset_mapper.core.common.progress import SILENT
+from road_asset_mapper.core.common.review import queue
+from road_asset_mapper.core.common.review.actions import Reviewer
+from road_asset_mapper.core.common.review.log import undo
+from road_asset_mapper.core.common.schema import SPEED_LIMITS
 from road_asset_mapper.core.jobs import meaning
+from road_asset_mapper.core.jobs.cli import main
 from road_asset_mapper.core.merging.merge import merge_survey
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.review import queue
-from road_asset_mapper.core.review.actions import Reviewer
-from road_asset_mapper.core.review.log import undo
-from road_asset_mapper.core.schema import SPEED_LIMITS
-from road_asset_mapper.core.tables import read_table
 
 STATUSES = dict.fromkeys(("stop", "danger", "prohibition", "no_entry"), "seen") | {
     "mandatory": "changed",

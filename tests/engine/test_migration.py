@@ -11,12 +11,12 @@ from pathlib import Path
 
 import pytest
 from inventories import AFTER, BEFORE, rows, setting, sign, survey
-from road_asset_mapper.core.inventory.opening import writing
+from road_asset_mapper.core.common.inventory.opening import writing
+from road_asset_mapper.core.common.progress import SILENT
+from road_asset_mapper.core.common.review.actions import Reviewer
+from road_asset_mapper.core.common.review.log import undo
 from road_asset_mapper.core.jobs.accepting import summarise
 from road_asset_mapper.core.merging.merge import merge_survey
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.review.actions import Reviewer
-from road_asset_mapper.core.review.log import undo
 
 RELEASED = lzma.decompress((Path(__file__).parents[1] / "data/format_1.gpkg.xz").read_bytes())
 TABLES = ("signs", "markings", "unlocated", "supports", "track", "frames", "detections")

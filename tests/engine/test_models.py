@@ -9,24 +9,24 @@ import cv2
 import numpy as np
 import pytest
 from cameras import Log
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.locations import CROP_MODEL, MARKING_MODEL, SIGN_MODEL
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.recognition import runtime
-from road_asset_mapper.core.recognition.runtime import Network
-from road_asset_mapper.core.recognition.signs import SignFinder
-from road_asset_mapper.core.recognition.yolo import Sighting, YoloModel
-from road_asset_mapper.core.synthesis.labels import Label, Photo
-from road_asset_mapper.core.synthesis.sign_faces import draw_back, draw_face
+from road_asset_mapper.core.base.pytorch.onnx_files import export_weights, untrained
+from road_asset_mapper.core.base.pytorch.torch_setup import ultralytics
+from road_asset_mapper.core.base.video.clip import open_clip
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.locations import CROP_MODEL, MARKING_MODEL, SIGN_MODEL
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.survey.recognition import runtime
+from road_asset_mapper.core.survey.recognition.runtime import Network
+from road_asset_mapper.core.survey.recognition.signs import SignFinder
+from road_asset_mapper.core.survey.recognition.yolo import Sighting, YoloModel
 from road_asset_mapper.core.training import own_model
 from road_asset_mapper.core.training.datasets import Dataset
 from road_asset_mapper.core.training.evaluate import BACKGROUND, evaluate
-from road_asset_mapper.core.training.onnx_files import export_weights, untrained
 from road_asset_mapper.core.training.shipped import shipped_as_trainable
+from road_asset_mapper.core.training.synthesis.labels import Label, Photo
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_back, draw_face
 from road_asset_mapper.core.training.synthesize import synthesize
-from road_asset_mapper.core.training.torch_setup import ultralytics
 from road_asset_mapper.core.training.train import Schedule
-from road_asset_mapper.core.video.clip import open_clip
 
 RNG = np.random.default_rng(0)
 

@@ -10,16 +10,16 @@ from contextlib import closing, suppress
 
 import pytest
 from inventories import AFTER, BEFORE, execute, rows, setting, survey
-from road_asset_mapper.core.cli import main
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.inventory import connection
-from road_asset_mapper.core.inventory.opening import is_inventory, writing
-from road_asset_mapper.core.inventory.outputs import put_in_place
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.inventory import connection
+from road_asset_mapper.core.common.inventory.opening import is_inventory, writing
+from road_asset_mapper.core.common.inventory.outputs import put_in_place
+from road_asset_mapper.core.common.progress import SILENT
+from road_asset_mapper.core.common.review.actions import Reviewer
+from road_asset_mapper.core.common.review.log import undo
 from road_asset_mapper.core.jobs import meaning
+from road_asset_mapper.core.jobs.cli import main
 from road_asset_mapper.core.merging.merge import merge_survey
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.review.actions import Reviewer
-from road_asset_mapper.core.review.log import undo
 
 # With a cache of one page, half of the change is in the file when the process ends.
 KILLED_WHILE_WRITING = """

@@ -4,9 +4,9 @@ from itertools import combinations
 import cv2
 import numpy as np
 import pytest
-from road_asset_mapper.core.classes import SIGN_CLASSES
-from road_asset_mapper.core.locations import ROOT
-from road_asset_mapper.core.synthesis.panels import (
+from road_asset_mapper.core.common.classes import SIGN_CLASSES
+from road_asset_mapper.core.common.locations import ROOT
+from road_asset_mapper.core.training.synthesis.panels import (
     arrange,
     boards,
     draw_panel,
@@ -17,7 +17,7 @@ from road_asset_mapper.core.synthesis.panels import (
     orders,
     supports,
 )
-from road_asset_mapper.core.synthesis.sign_faces import Face
+from road_asset_mapper.core.training.synthesis.sign_faces import Face
 
 BOX_OPACITY = 110
 

@@ -2,21 +2,21 @@ from dataclasses import replace
 
 import numpy as np
 import pytest
-from road_asset_mapper.core.camera.settings import parse_camera
-from road_asset_mapper.core.inventory.cameras import camera_record
-from road_asset_mapper.core.locating.poses import Poses
-from road_asset_mapper.core.locating.rig import Correction
-from road_asset_mapper.core.parking.cues import METER
-from road_asset_mapper.core.parking.evidence import Rule, pool
-from road_asset_mapper.core.parking.findings import Drive as Placer
-from road_asset_mapper.core.parking.kerbs import find_kerbs, read_colour
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.painter import Painter
-from road_asset_mapper.core.rendering.sightings import simulate_survey
-from road_asset_mapper.core.rendering.world import KerbStretch, Panel, build_world
-from road_asset_mapper.core.roads import Roads
-from road_asset_mapper.core.schema import BOX
-from road_asset_mapper.core.synthesis.sign_faces import Face
+from road_asset_mapper.core.base.roads import Roads
+from road_asset_mapper.core.common.camera_settings import parse_camera
+from road_asset_mapper.core.common.schema import BOX
+from road_asset_mapper.core.products.parking.cues import METER
+from road_asset_mapper.core.products.parking.evidence import Rule, pool
+from road_asset_mapper.core.products.parking.findings import Drive as Placer
+from road_asset_mapper.core.products.parking.kerbs import find_kerbs, read_colour
+from road_asset_mapper.core.survey.locating.poses import Poses
+from road_asset_mapper.core.survey.locating.rig import Correction
+from road_asset_mapper.core.survey.storing.cameras import camera_record
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.painter import Painter
+from road_asset_mapper.core.training.rendering.sightings import simulate_survey
+from road_asset_mapper.core.training.rendering.world import KerbStretch, Panel, build_world
+from road_asset_mapper.core.training.synthesis.sign_faces import Face
 
 ROAD, CAMERA = build_world(5, 200, empty=True), front_camera()
 

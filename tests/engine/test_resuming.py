@@ -10,13 +10,13 @@ from contextlib import closing, suppress
 
 import pytest
 from inventories import rows
-from road_asset_mapper.core.cli import main
-from road_asset_mapper.core.locations import SIGN_MODEL
-from road_asset_mapper.core.recognition import detect
-from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
-from road_asset_mapper.core.rendering.world import build_world
+from road_asset_mapper.core.common.locations import SIGN_MODEL
+from road_asset_mapper.core.jobs.cli import main
+from road_asset_mapper.core.survey.recognition import detect
+from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
+from road_asset_mapper.core.training.rendering.world import build_world
 
-COMMAND = "import sys; from road_asset_mapper.core.cli import main; sys.exit(main())"
+COMMAND = "import sys; from road_asset_mapper.core.jobs.cli import main; sys.exit(main())"
 
 
 @pytest.fixture(scope="module")

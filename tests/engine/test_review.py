@@ -7,15 +7,15 @@ import shapely
 from hypothesis import given, settings
 from hypothesis import strategies as st
 from inventories import execute, rows, sign, survey
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.inventory.geometry import to_blob, to_shape, wkb_of
-from road_asset_mapper.core.inventory.opening import reading
-from road_asset_mapper.core.review import queue
-from road_asset_mapper.core.review.actions import Reviewer
-from road_asset_mapper.core.review.fitting import fit_split
-from road_asset_mapper.core.review.log import undo
-from road_asset_mapper.core.schema import DETECTIONS, FRAMES
-from road_asset_mapper.core.tables import read_table
+from road_asset_mapper.core.base.tables import read_table
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.inventory.geometry import to_blob, to_shape, wkb_of
+from road_asset_mapper.core.common.inventory.opening import reading
+from road_asset_mapper.core.common.review import queue
+from road_asset_mapper.core.common.review.actions import Reviewer
+from road_asset_mapper.core.common.review.log import undo
+from road_asset_mapper.core.common.schema import DETECTIONS, FRAMES
+from road_asset_mapper.core.survey.refitting import fit_split
 from road_asset_mapper.core.training.reviewed import apply_review
 
 SIGNS = [(40, 2, "stop"), (70, 2, "danger"), (70, 2.8, "prohibition"), (100, 2, "no_entry")]

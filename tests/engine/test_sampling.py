@@ -2,13 +2,13 @@ import numpy as np
 import pytest
 import shapely
 from cameras import LAT, LON, write_gpx, write_video
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.rendering.drive import Drive
-from road_asset_mapper.core.rendering.world import build_world
-from road_asset_mapper.core.sampling import Spacing, sample_frames
-from road_asset_mapper.core.schema import TRACK
-from road_asset_mapper.core.tables import Table
-from road_asset_mapper.core.telemetry.track import import_track
+from road_asset_mapper.core.base.tables import Table
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.schema import TRACK
+from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
+from road_asset_mapper.core.survey.telemetry.track import import_track
+from road_asset_mapper.core.training.rendering.drive import Drive
+from road_asset_mapper.core.training.rendering.world import build_world
 
 
 @pytest.mark.parametrize("rate_hz", [1, 18])

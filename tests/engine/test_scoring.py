@@ -6,12 +6,12 @@ from pathlib import Path
 import cv2
 import numpy as np
 import pytest
-from road_asset_mapper.core.errors import UserError
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.progress import SILENT
 from road_asset_mapper.core.jobs import learning
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.recognition.yolo import Sighting
-from road_asset_mapper.core.synthesis.labels import Label, Photo
+from road_asset_mapper.core.survey.recognition.yolo import Sighting
 from road_asset_mapper.core.training.every_sign import EverySign, Figures
+from road_asset_mapper.core.training.synthesis.labels import Label, Photo
 
 
 def box(x, size=40):

@@ -18,10 +18,10 @@ import pytest
 from road_asset_mapper.bridge import engine, environment
 from road_asset_mapper.bridge.base_python import find_base_python
 from road_asset_mapper.bridge.diagnostics import diagnostics
-from road_asset_mapper.core import files, programs
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.progress import SILENT
-from road_asset_mapper.core.recognition import runtime
+from road_asset_mapper.core.common import files, programs
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.progress import SILENT
+from road_asset_mapper.core.survey.recognition import runtime
 
 ENDING = ".exe" if sys.platform == "win32" else ""
 

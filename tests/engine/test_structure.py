@@ -7,8 +7,12 @@ import tomllib
 import pytest
 import vermin
 from inventories import survey
-from road_asset_mapper.core import schema
-from road_asset_mapper.core.locations import ROOT, plugin_version
+from road_asset_mapper.core.common import schema
+from road_asset_mapper.core.common.locations import ROOT, plugin_version
+
+# From the top down. Each imports only those after it.
+OUTSIDE_THE_ENGINE = ("ui", "processing_provider", "bridge")
+ROOMS = ("jobs", "products", "training", "merging", "survey", "base", "common")
 
 
 def imports_of(path):
@@ -35,12 +39,28 @@ def test_the_engine_imports_neither_qgis_nor_qt():
         assert all(file.is_relative_to(ROOT / "core") for file in inside), path
 
 
+def room_of(path):
+    folders = path.relative_to(ROOT).parts[:-1]
+    return folders[1] if folders[0] == "core" else folders[0]
+
+
+def test_imports_run_only_downwards():
+    assert {path.name for path in (ROOT / "core").glob("[!_.]*")} == set(ROOMS)
+    floors = [*OUTSIDE_THE_ENGINE, *ROOMS]
+    for folder in (*OUTSIDE_THE_ENGINE, *(f"core/{room}" for room in ROOMS)):
+        for path in (ROOT / folder).rglob("*.py"):
+            allowed = floors[floors.index(room_of(path)) :]
+            if folder in OUTSIDE_THE_ENGINE:
+                allowed = {*allowed} - {*ROOMS} | {"common"}
+            assert set(map(room_of, imports_of(path)[1])) <= set(allowed), path
+
+
 def files_that_run_in_qgis():
-    waiting, seen = [ROOT / "plugin.py"], set()
+    waiting, seen = [ROOT / "plugin.py", *(ROOT / "core" / "common").rglob("*.py")], set()
     while waiting:
         seen.add(path := waiting.pop())
         waiting += imports_of(path)[1] - seen
-    assert ROOT / "core" / "schema.py" in seen
+    assert ROOT / "core" / "common" / "schema.py" in seen
     return sorted(seen)
 
 
@@ -73,7 +93,9 @@ def test_what_runs_in_qgis_runs_on_python_39(tmp_path):
 
 
 @pytest.mark.parametrize(
-    "layout", [*schema.LAYOUTS.values(), *schema.DERIVED_LAYOUTS], ids=lambda layout: layout.name
+    "layout",
+    [*schema.LAYOUTS.values(), *schema.HISTORY_LAYOUTS, *schema.DERIVED_LAYOUTS],
+    ids=lambda layout: layout.name,
 )
 def test_field_names_fit_a_shapefile(layout):
     names = [field.name for field in layout.fields]

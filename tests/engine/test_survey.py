@@ -8,12 +8,12 @@ import numpy as np
 import pyogrio
 import pytest
 from inventories import pictures, setting
-from road_asset_mapper.core.cli import main
-from road_asset_mapper.core.rendering.drive import Drive, Encoding, front_camera
-from road_asset_mapper.core.rendering.scoring import score
-from road_asset_mapper.core.rendering.world import build_world
-from road_asset_mapper.core.schema import LAYOUTS
-from road_asset_mapper.core.tables import read_table
+from road_asset_mapper.core.base.tables import read_table
+from road_asset_mapper.core.common.schema import LAYOUTS
+from road_asset_mapper.core.jobs.cli import main
+from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
+from road_asset_mapper.core.training.rendering.scoring import score
+from road_asset_mapper.core.training.rendering.world import build_world
 
 
 def layer(path, name):

@@ -21,14 +21,14 @@ from cameras import (
 )
 from hypothesis import given, settings
 from hypothesis import strategies as st
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.programs import find_exiftool
-from road_asset_mapper.core.sampling import sample_frames
-from road_asset_mapper.core.telemetry import gpmf
-from road_asset_mapper.core.telemetry.export import write_csv, write_jpegs
-from road_asset_mapper.core.telemetry.export import write_gpx as export_gpx
-from road_asset_mapper.core.telemetry.nmea import read_nmea
-from road_asset_mapper.core.telemetry.track import import_track
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.programs import find_exiftool
+from road_asset_mapper.core.survey.sampling import sample_frames
+from road_asset_mapper.core.survey.telemetry import gpmf
+from road_asset_mapper.core.survey.telemetry.export import write_csv, write_jpegs
+from road_asset_mapper.core.survey.telemetry.export import write_gpx as export_gpx
+from road_asset_mapper.core.survey.telemetry.nmea import read_nmea
+from road_asset_mapper.core.survey.telemetry.track import import_track
 
 
 def assert_in_step(track, first_s=0.0, rate=1):

@@ -1,8 +1,8 @@
 import numpy as np
 import pytest
 from cameras import flag_rotation, frame_number, write_video
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.video.clip import open_clip
+from road_asset_mapper.core.base.video.clip import open_clip
+from road_asset_mapper.core.common.errors import UserError
 
 UNEVEN_S = np.cumsum(np.random.default_rng(0).choice([0.02, 0.04, 0.25], 60)) - 0.25
 

@@ -27,8 +27,8 @@ from qgis.core import (
 )
 from road_asset_mapper.bridge import environment
 from road_asset_mapper.bridge.set_up import EXIFTOOL_SETTING
-from road_asset_mapper.core.errors import UserError
-from road_asset_mapper.core.locations import ROOT
+from road_asset_mapper.core.common.errors import UserError
+from road_asset_mapper.core.common.locations import ROOT
 
 MEMORY = "TEMPORARY_OUTPUT"
 

@@ -12,7 +12,7 @@ from qgis.core import (
 )
 from qgis.PyQt.QtCore import Qt
 from qgis.PyQt.QtWidgets import QLineEdit
-from road_asset_mapper.core.locations import ROOT
+from road_asset_mapper.core.common.locations import ROOT
 
 
 def change_all(layer, name, value):

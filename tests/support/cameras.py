@@ -12,7 +12,7 @@ import numpy as np
 from mapillary_tools import geo
 from mapillary_tools.camm import camm_builder, camm_parser
 from mapillary_tools.mp4 import mp4_sample_parser, simple_mp4_builder
-from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.common.progress import Progress
 
 START_S = 1_780_000_000
 LON, LAT = 11.0, 45.0

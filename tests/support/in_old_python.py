@@ -32,11 +32,11 @@ for name in sys.argv[3:]:
     importlib.import_module(f"road_asset_mapper.{name}")
 
 from road_asset_mapper.bridge import diagnostics, engine  # noqa: E402
-from road_asset_mapper.core.camera.settings import parse_camera, presets  # noqa: E402
-from road_asset_mapper.core.catalogue import Catalogue  # noqa: E402
-from road_asset_mapper.core.inventory import opening, outputs, styles  # noqa: E402
-from road_asset_mapper.core.progress import SILENT  # noqa: E402
-from road_asset_mapper.core.review import actions, log, queue  # noqa: E402
+from road_asset_mapper.core.common.camera_settings import parse_camera, presets  # noqa: E402
+from road_asset_mapper.core.common.catalogue import Catalogue  # noqa: E402
+from road_asset_mapper.core.common.inventory import opening, outputs, styles  # noqa: E402
+from road_asset_mapper.core.common.progress import SILENT  # noqa: E402
+from road_asset_mapper.core.common.review import actions, log, queue  # noqa: E402
 
 assert sys.version_info[:2] == (3, 9)
 inventory, scratch = Path(sys.argv[1]), Path(sys.argv[2])

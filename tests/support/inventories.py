@@ -5,17 +5,17 @@ from pathlib import Path
 
 import numpy as np
 import shapely
-from road_asset_mapper.core.inventory.cameras import camera_record
-from road_asset_mapper.core.inventory.connection import connected
-from road_asset_mapper.core.inventory.file import FRAME, Picture
-from road_asset_mapper.core.inventory.opening import reading
-from road_asset_mapper.core.inventory.write import write_inventory
-from road_asset_mapper.core.locating.georeference import georeference
-from road_asset_mapper.core.locating.rig import Correction
-from road_asset_mapper.core.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.rendering.sightings import simulate_survey
-from road_asset_mapper.core.rendering.world import Panel, build_world
-from road_asset_mapper.core.synthesis.sign_faces import draw_face
+from road_asset_mapper.core.common.inventory.connection import connected
+from road_asset_mapper.core.common.inventory.file import FRAME, Picture
+from road_asset_mapper.core.common.inventory.opening import reading
+from road_asset_mapper.core.survey.locating.georeference import georeference
+from road_asset_mapper.core.survey.locating.rig import Correction
+from road_asset_mapper.core.survey.storing.cameras import camera_record
+from road_asset_mapper.core.survey.storing.write import write_inventory
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
+from road_asset_mapper.core.training.rendering.sightings import simulate_survey
+from road_asset_mapper.core.training.rendering.world import Panel, build_world
+from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 
 CAMERA = front_camera(1920)
 ROAD = build_world(2, 400, empty=True)

@@ -6,9 +6,9 @@ from pathlib import Path
 
 runpy.run_path(str(Path(__file__).resolve().parents[2] / "bridge" / "launch.py"))
 
-from road_asset_mapper.core.rendering.drive import Drive, front_camera, rear_camera  # noqa: E402
-from road_asset_mapper.core.rendering.world import build_world  # noqa: E402
-from road_asset_mapper.core.tables import write_table  # noqa: E402
+from road_asset_mapper.core.base.tables import write_table  # noqa: E402
+from road_asset_mapper.core.training.rendering.drive import Drive, front_camera, rear_camera  # noqa: E402
+from road_asset_mapper.core.training.rendering.world import build_world  # noqa: E402
 
 folder = Path(sys.argv[1])
 drive = Drive(build_world(seed=21, length_m=200))

@@ -11,9 +11,9 @@ from pathlib import Path
 import pytest
 from inventories import rows
 from road_asset_mapper.bridge import engine, environment, process
-from road_asset_mapper.core.files import scratch_folder
-from road_asset_mapper.core.programs import find_exiftool
-from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.common.files import scratch_folder
+from road_asset_mapper.core.common.programs import find_exiftool
+from road_asset_mapper.core.common.progress import Progress
 
 _SYNCHRONIZE = 0x100000
 

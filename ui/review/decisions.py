@@ -8,12 +8,12 @@ from typing import Any
 
 from qgis.core import QgsApplication, QgsFeature, QgsPointXY, QgsProject, QgsVectorLayer
 
-from ...core.catalogue import legend_of_type
-from ...core.classes import MARKING, SIGN
-from ...core.errors import UserError
-from ...core.review import log
+from ...bridge.translation import tr
+from ...core.common.catalogue import legend_of_type
+from ...core.common.classes import MARKING, SIGN
+from ...core.common.errors import UserError
+from ...core.common.review import log
 from ..engine_task import EngineTask
-from ..translation import tr
 from . import records
 from .marks import Marks
 from .open_inventory import bearing_deg, travelled

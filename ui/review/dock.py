@@ -20,8 +20,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.review import queue
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.review import queue
 from .edit_form import EditForm
 from .records import Record
 from .viewer import Viewer

@@ -7,13 +7,13 @@ from typing import Any
 from qgis.PyQt.QtCore import Qt, pyqtSignal
 from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QFormLayout, QLineEdit, QWidget
 
-from ...core.catalogue import Catalogue
-from ...core.classes import CLASSES, SIGN, class_for
-from ...core.errors import UserError
-from ...core.inventory.file import Row
-from ...core.schema import UNKNOWN_TYPE
-from ...core.text_tables import to_number
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.catalogue import Catalogue
+from ...core.common.classes import CLASSES, SIGN, class_for
+from ...core.common.errors import UserError
+from ...core.common.inventory.file import Row
+from ...core.common.schema import UNKNOWN_TYPE
+from ...core.common.text_tables import to_number
 
 
 class EditForm(QWidget):

@@ -8,8 +8,8 @@ from typing import Any
 
 from qgis.core import QgsApplication
 
+from ...bridge.translation import tr
 from ..engine_task import EngineTask
-from ..translation import tr
 from .records import Record
 
 _REMEMBERED = 40

@@ -4,9 +4,9 @@ from __future__ import annotations
 
 from typing import Any
 
-from ...core.classes import SIGN
-from ...core.errors import UserError
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.classes import SIGN
+from ...core.common.errors import UserError
 from .viewer import Viewer
 
 

@@ -25,15 +25,21 @@ from qgis.core import (
 from qgis.PyQt.QtCore import QStandardPaths
 
 from ...bridge.layers import WGS84, file_of
-from ...core.catalogue import catalogue_of
-from ...core.errors import UserError
-from ...core.intervals import Share
-from ...core.inventory.file import Picture, Row
-from ...core.inventory.geometry import Shape, to_wkb
-from ...core.inventory.opening import copy_inventory, reading
-from ...core.review.actions import Reviewer
-from ...core.review.queue import SAMPLE, Queue, build_queue, estimated_precision, first_waiting
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.catalogue import catalogue_of
+from ...core.common.errors import UserError
+from ...core.common.intervals import Share
+from ...core.common.inventory.file import Picture, Row
+from ...core.common.inventory.geometry import Shape, to_wkb
+from ...core.common.inventory.opening import copy_inventory, reading
+from ...core.common.review.actions import Reviewer
+from ...core.common.review.queue import (
+    SAMPLE,
+    Queue,
+    build_queue,
+    estimated_precision,
+    first_waiting,
+)
 
 _SAME_POST_M = 0.4
 

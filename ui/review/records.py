@@ -8,7 +8,7 @@ from typing import Any
 from qgis.core import QgsFeature, QgsFeatureRequest, QgsProject, QgsVariantUtils, QgsVectorLayer
 
 from ...bridge.layers import WGS84, file_of
-from ...core.inventory.opening import is_inventory
+from ...core.common.inventory.opening import is_inventory
 
 Record = dict[str, Any]
 

@@ -15,11 +15,11 @@ from qgis.core import (
 from qgis.gui import QgsMapCanvas
 
 from ...bridge.layers import WGS84
-from ...core.classes import MARKING, SIGN
-from ...core.errors import UserError
-from ...core.inventory.file import FRAME
-from ...core.schema import Status
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.classes import MARKING, SIGN
+from ...core.common.errors import UserError
+from ...core.common.inventory.file import FRAME
+from ...core.common.schema import Status
 from . import records
 from .dock import AssetDock
 from .open_inventory import OpenInventory

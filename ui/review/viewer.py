@@ -17,8 +17,8 @@ from qgis.PyQt.QtWidgets import (
     QWidget,
 )
 
-from ...core.inventory.file import FRAME, Picture
-from ..translation import tr
+from ...bridge.translation import tr
+from ...core.common.inventory.file import FRAME, Picture
 from .camera_marker import CameraMarker
 from .footage import Footage
 from .open_inventory import OpenInventory

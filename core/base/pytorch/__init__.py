@@ -1,0 +1,1 @@
+"""What needs PyTorch, which mapping with the shipped models does without."""

@@ -1,0 +1,1 @@
+"""The inventory's one owner: its file, history, migrations and styles."""

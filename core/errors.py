@@ -1,5 +1,0 @@
-"""The one error that reaches users. Standard library only."""
-
-
-class UserError(Exception):
-    """Something the user can mend. The message names the file, the cause and the remedy."""

@@ -1,1 +1,0 @@
-"""The inventory GeoPackage: writing, evidence pictures, styles and updates."""

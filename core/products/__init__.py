@@ -1,0 +1,1 @@
+"""What is made from an inventory, each with its report."""

@@ -1,0 +1,1 @@
+"""The signed speed limit of each stretch that was driven."""

@@ -1,1 +1,0 @@
-"""The HTML reports. Each is one self-contained page."""

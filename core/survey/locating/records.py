@@ -1,0 +1,144 @@
+"""Turns found assets into the rows of the inventory's tables."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import shapely
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+from scipy.spatial import KDTree
+
+from ...base.geodesy import Plane
+from ...base.tables import GEOMETRY, Table, groups
+from ...common.catalogue import Catalogue, is_sure_of
+from ...common.classes import MARKING, SIGN
+from ...common.inventory.authorship import AsMapped
+from ...common.schema import BOX, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, Review
+from ..camera.choose import from_text
+from ..camera.mount import Camera
+from ..recognition.boxes import corners
+from .found import Found, vote
+from .passes import error_radius_m
+from .rig import Correction
+
+_ONE_POST_M = 0.45
+_SAY_IF_UNKNOWN = 0.3
+
+
+@dataclass(frozen=True)
+class Assets:
+    signs: Table
+    supports: Table
+    markings: Table
+    unlocated: Table
+    detections: Table  # with the asset that each became part of
+    # By `drive`: the camera as the sightings corrected it, and that correction.
+    cameras: dict[float, tuple[Camera, Correction]] = field(default_factory=dict)
+
+
+def type_and_legend(item: Found, detections: Table) -> dict[str, Any]:
+    """A vote of the views, in which the clearest count most."""
+    agreeing = detections["class"][item.rows] == item.asset_class
+    rows, weights = item.rows[agreeing], item.weights[agreeing] ** 2
+    types, chances = detections["type"][rows], np.nan_to_num(detections["type_score"][rows], nan=1)
+    # A view that cannot tell the type says less than one that can.
+    votes = weights * np.where(types == UNKNOWN_TYPE, _SAY_IF_UNKNOWN, chances)
+    sign_type = vote(types, votes)
+    same, type_score = types == sign_type, np.nan
+    if sign_type != UNKNOWN_TYPE and np.isfinite(detections["type_score"][rows][same]).any():
+        # The mean chance, in which a view that names another type counts as none.
+        say = weights * np.where(types == UNKNOWN_TYPE, _SAY_IF_UNKNOWN, 1)
+        type_score = round(votes[same].sum() / say.sum(), 3)
+        if not is_sure_of(sign_type, type_score):
+            return {"type": UNKNOWN_TYPE, "legend": ""}
+    legend = vote(np.where(same, detections["legend"][rows], ""), weights)
+    read = {"legend": legend, "legend_by": "type" if legend else ""}
+    return {"type": sign_type, "type_score": type_score} | read
+
+
+def to_tables(
+    items: list[Found],
+    frames: Table,
+    frame_rows: np.ndarray,
+    detections: Table,
+    plane: Plane,
+    catalogue: Catalogue,
+) -> Assets:
+    xy_m = np.array([item.xy_m for item in items]).reshape(-1, 2)
+    lon_lat, north_deg = plane.to_degrees(xy_m), plane.north_deg(xy_m)
+    boxes = np.stack([detections[name] for name in BOX], -1)
+    records: dict[str, list[dict[str, Any]]] = {SIGN: [], MARKING: [], "": []}
+    for index, item in enumerate(items):
+        best, frame = item.rows[0], frame_rows[item.rows[0]]
+        detections["asset_id"][item.rows] = index + 1
+        bearing = round(item.bearing_deg + north_deg[index]) % 360
+        named = type_and_legend(item, detections)
+        placed_outline = item.ring_m is not None and not item.reason
+        records["" if item.reason else item.kind].append(
+            item.values
+            | named
+            | {name: frames[name][frame] for name in ("frame_id", "source", "video_s", "utc")}
+            | {
+                GEOMETRY: plane.polygon(item.ring_m + item.xy_m)
+                if placed_outline
+                else shapely.Point(lon_lat[index]),
+                "asset_id": index + 1,
+                "kind": item.kind,
+                "class": item.asset_class,
+                "score": round(np.sort(detections["score"][item.rows])[-3:].mean(), 3),
+                "reason": item.reason,
+                "facing": bearing,
+                "heading": bearing,
+                "error_m": round(error_radius_m(item), 2),
+                "views": len(item.rows),
+                "passes": item.passes,
+                "review": Review.UNREVIEWED,
+                "as_mapped": str(AsMapped(item.asset_class, named["type"], *lon_lat[index])),
+                "det_id": detections["det_id"][best],
+                "rotate_deg": from_text(detections["mount"][best]).get("rotate_deg", 0),
+                "outline": detections["outline"][best]
+                or shapely.to_wkt(shapely.Polygon(corners(boxes[best])), rounding_precision=1),
+            }
+        )
+    signs = Table.from_rows(SIGNS, [sign | catalogue.meaning(sign) for sign in records[SIGN]])
+    placed_signs = [item for item in items if item.kind == SIGN and not item.reason]
+    supports = _supports(signs, placed_signs, plane)
+    return Assets(
+        signs,
+        supports,
+        Table.from_rows(MARKINGS, records[MARKING]),
+        Table.from_rows(UNLOCATED, records[""]),
+        detections,
+    )
+
+
+def _supports(signs: Table, items: list[Found], plane: Plane) -> Table:
+    """Panels share a post when they stand on one spot: side by side at one height is two posts."""
+    xy_m = np.array([item.xy_m for item in items]).reshape(-1, 2)
+    spreads_m = np.array([item.spread_m for item in items])
+    facing = np.radians([item.bearing_deg for item in items])
+    a, b = KDTree(xy_m).query_pairs(4, output_type="ndarray").T
+    dx, dy = (xy_m[b] - xy_m[a]).T
+    # Distance is far less sure along the line of sight than across it.
+    along = dx * np.sin(facing[a]) + dy * np.cos(facing[a])
+    across = dx * np.cos(facing[a]) - dy * np.sin(facing[a])
+    doubt_m = np.hypot(spreads_m[a], spreads_m[b])
+    close = (abs(across) < _ONE_POST_M + 0.4 * doubt_m) & (abs(along) < _ONE_POST_M + 2 * doubt_m)
+    stacked = abs(signs["height_m"][a] - signs["height_m"][b]) > 0.3 * np.minimum(
+        signs["panel_h_m"][a], signs["panel_h_m"][b]
+    )
+    linked = close & (stacked | (np.cos(facing[a] - facing[b]) < 0.5))
+    links = coo_array((np.ones(linked.sum()), (a[linked], b[linked])), shape=(len(items),) * 2)
+    numbers = connected_components(links, directed=False)[1]
+    signs["support_id"][:] = numbers + 1
+    members = groups(numbers)
+    feet = np.array([np.average(xy_m[rows], 0, spreads_m[rows] ** -2) for rows in members]).reshape(
+        -1, 2
+    )
+    values = {"support_id": np.arange(len(members)) + 1, "panels": [len(rows) for rows in members]}
+    return Table.of(
+        SUPPORTS, len(members), {GEOMETRY: shapely.points(plane.to_degrees(feet)), **values}
+    )

@@ -1,0 +1,1 @@
+"""Writes what a survey found: its records, their pictures and its cameras."""

@@ -1,0 +1,54 @@
+"""Compares a map with the truth of a rendered drive."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.optimize import linear_sum_assignment
+
+from ...base.geodesy import Plane, turn_deg
+from ...base.tables import Table
+
+
+@dataclass(frozen=True)
+class Score:
+    """Records are matched one to one, by class, within a radius. Scores of drives add up."""
+
+    truths: int = 0
+    records: int = 0
+    errors_m: tuple[float, ...] = ()
+    stated_m: tuple[float, ...] = ()  # each match's own `error_m`
+    facing_errors_deg: tuple[float, ...] = ()
+
+    def __add__(self, other: Score) -> Score:
+        return Score(
+            *(a + b for a, b in zip(vars(self).values(), vars(other).values(), strict=True))
+        )
+
+    @property
+    def recall(self) -> float:
+        return len(self.errors_m) / max(self.truths, 1)
+
+    @property
+    def precision(self) -> float:
+        return len(self.errors_m) / max(self.records, 1)
+
+    @property
+    def within_stated(self) -> float:
+        return float(np.mean(np.less_equal(self.errors_m, self.stated_m)))
+
+
+def score(found: Table, truth: Table, radius_m: float = 3.0) -> Score:
+    plane = Plane(truth.lon_lat)
+    offsets_m = plane.to_metres(found.lon_lat)[:, None] - plane.to_metres(truth.lon_lat)
+    distances_m = np.hypot(offsets_m[..., 0], offsets_m[..., 1])
+    allowed = (found["class"][:, None] == truth["class"]) & (distances_m <= radius_m)
+    a, b = linear_sum_assignment(np.where(allowed, distances_m**2, 1e9))
+    a, b = a[allowed[a, b]], b[allowed[a, b]]
+    turns = (
+        abs(turn_deg(found["facing"][a] - truth["facing"][b])) if "facing" in truth.columns else ()
+    )
+    return Score(
+        len(truth), len(found), tuple(distances_m[a, b]), tuple(found["error_m"][a]), tuple(turns)
+    )
