@@ -45,7 +45,8 @@ def room_of(path):
 
 
 def test_imports_run_only_downwards():
-    assert {path.name for path in (ROOT / "core").glob("[!_.]*")} == set(ROOMS)
+    assert {room_of(path) for path in (ROOT / "core").glob("*/*.py")} == set(ROOMS)
+    assert [path.name for path in (ROOT / "core").glob("*.py")] == ["__init__.py"]
     floors = [*OUTSIDE_THE_ENGINE, *ROOMS]
     for folder in (*OUTSIDE_THE_ENGINE, *(f"core/{room}" for room in ROOMS)):
         for path in (ROOT / folder).rglob("*.py"):
