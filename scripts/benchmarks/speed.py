@@ -33,7 +33,7 @@ MAP = "import sys; from road_asset_mapper.core.jobs.cli import main; sys.exit(ma
 SAMPLE = """
 import sys; from pathlib import Path
 from road_asset_mapper.core.jobs import mapping
-from road_asset_mapper.core.progress import Progress
+from road_asset_mapper.core.common.progress import Progress
 video, out = map(Path, sys.argv[1:]); out.mkdir()
 values = {"INPUT": video, "TRACK": out / "t.gpkg", "FRAMES": out / "f.gpkg", "PHOTOS": out}
 mapping.import_telemetry(values, Progress())

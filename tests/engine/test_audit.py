@@ -174,6 +174,6 @@ def test_a_hand_over_has_no_whole_frames_and_loses_nothing_silently(tmp_path):
     copied = dict(zip(meta["fields"], values, strict=True))
     assert (copied["inspection"][0], "inspecti_1" in copied) == ("ü" * 127, True)
     assert (meta["crs"], shapely.from_wkb(shapes[0]).x > 1e5) == ("EPSG:32632", True)
-    for words in ("1 rejected signs", "1 long texts are cut", "renamed to inspecti_1"):
+    for words in ("1 rejected or gone signs", "1 long texts are cut", "renamed to inspecti_1"):
         assert words in " ".join(said)
     assert "0.15 km" in (folder / "summary.html").read_text("utf-8")

@@ -180,7 +180,6 @@ def test_speed_limits_hold_from_a_facing_sign_to_the_next_or_a_turn():
         (3, 100, 180, f"{LIMIT}70"),
         (-6, 101, 180, f"{LIMIT}70"),
         (-6, 150, 0, f"{LIMIT}30"),  # for the other direction
-        (3, 200, 180, f"{LIMIT}20", {"review": "rejected"}),
         (3, 300, 180, "regulatory--end-of-prohibition"),
         (3, 400, 180, f"{LIMIT}60", {"plate": "bei Nässe"}),
         (3, 500, 180, f"{LIMIT}50"),

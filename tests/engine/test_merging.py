@@ -198,6 +198,10 @@ def test_speed_limits_and_osm_follow_a_change_and_list_a_road_once(roads, files,
     osm, limits = exported()
     assert 'v="30"' in osm
     assert set(limits["limit"][limits["state"] == "signed"]) == {30}
+    Reviewer(roads, "inspector").reject(sign(roads, "prohibition")["asset_id"])
+    osm, limits = exported()
+    assert 'v="30"' not in osm
+    assert "signed" not in limits["state"]
 
 
 def test_the_surveys_own_decisions_and_fields_arrive_and_the_country_stays(roads, files):

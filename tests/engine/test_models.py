@@ -204,8 +204,8 @@ def hook(event, arguments):
 sys.addaudithook(hook)
 import cv2, numpy
 from road_asset_mapper.core.jobs import learning
-from road_asset_mapper.core.progress import Progress
-from road_asset_mapper.core.synthesis.labels import Label
+from road_asset_mapper.core.common.progress import Progress
+from road_asset_mapper.core.training.synthesis.labels import Label
 from road_asset_mapper.core.training.datasets import write_picture, write_settings
 folder, picture = Path({str(tmp_path)!r}), numpy.full((96, 96, 3), 90, "uint8")
 for split, name in (("train", "a"), ("train", "b"), ("val", "c")):

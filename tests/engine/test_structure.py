@@ -112,7 +112,7 @@ def test_the_wheel_lists_every_engine_package_and_the_plugin_version():
     assert project["project"]["version"] == plugin_version()
 
 
-def test_the_shipped_weights_stay_under_20_mb():
+def test_the_shipped_weights_leave_room_in_a_zip_of_25_mb():
     sizes = [path.stat().st_size for path in (ROOT / "models").glob("*/*.onnx")]
     assert len(sizes) == 6
-    assert sum(sizes) < 20e6
+    assert sum(sizes) < 22e6

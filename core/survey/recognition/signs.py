@@ -23,7 +23,7 @@ _PYRAMID_STEP = 4
 _LARGEST_LEARNT_PX = 220
 _SMALLEST_IN_A_SHRUNK_COPY_PX = 24  # smaller ones are boxed better in the larger copy
 # The score is a logistic function of the log odds that detector and classifier give.
-_DETECTOR_WEIGHT, _CLASSIFIER_WEIGHT, _OFFSET = 0.8, 0.6, 0.0
+_DETECTOR_WEIGHT, _CLASSIFIER_WEIGHT, _OFFSET = 0.7, 0.5, -0.7
 _SUREST = 0.999
 _SAME_BOX_IOU, _INSIDE_SHARE = 0.45, 0.75
 
