@@ -17,12 +17,13 @@ from .yolo import FULL_RESOLUTION, Sighting, YoloModel
 
 THRESHOLD = 0.5
 _PLAIN_THRESHOLD = 0.25  # Ultralytics' own default, for a detector that has the last word
-_PROPOSAL_THRESHOLD = 0.04
+_PROPOSAL_THRESHOLD = 0.08
 _FAINT_SHARE = 0.3  # of the threshold: enough to count where other frames show a sign
 _PYRAMID_STEP = 4
 _LARGEST_LEARNT_PX = 220
 _SMALLEST_IN_A_SHRUNK_COPY_PX = 24  # smaller ones are boxed better in the larger copy
-# The score is a logistic function of the log odds that detector and classifier give.
+# The score is a logistic function of the log odds that detector and classifier give. The
+# weights are a rounded logistic regression on `world_val` and `us_val`. New models need new ones.
 _DETECTOR_WEIGHT, _CLASSIFIER_WEIGHT, _OFFSET = 0.7, 0.5, -0.7
 _SUREST = 0.999
 _SAME_BOX_IOU, _INSIDE_SHARE = 0.45, 0.75
