@@ -116,7 +116,7 @@ def types(data: Path) -> None:
     print(
         f"Speed limits: {right.sum()} of {len(read)} right, {(~right & (read != '')).sum()} wrong."
     )
-    for low, high in ((0.5, 0.8), (0.8, 0.95), (0.95, 1.01)):
+    for low, high in ((0.8, 0.95), (0.95, 1.01)):
         part = (sure >= low) & (sure < high)
         print(
             f"Scores of {sure[part].mean():.2f} on average: {(true == said)[part].mean():.2f} of "

@@ -86,6 +86,8 @@ def test_assets_keep_their_fields_and_get_their_place_on_the_road(run, inventory
 def test_summary_hand_over_and_rules(run, inventory, tmp_path):
     assert run("surveysummary", INVENTORY=inventory)["KM"] == pytest.approx(0.2, abs=0.01)
     folder = Path(run("handover", INVENTORY=inventory, OUTPUT=tmp_path / "out")["OUTPUT"])
+    pictures = QgsVectorLayer(layer_of(folder / inventory.name, "pictures"))
+    assert {picture["role"] for picture in pictures.getFeatures()} == {"close_up"}
     assert (folder / inventory.name).stat().st_size < inventory.stat().st_size * 0.75
     count = QgsVectorLayer(layer_of(inventory, "markings")).featureCount()
     assert QgsVectorLayer(str(folder / "markings.shp")).featureCount() == count
