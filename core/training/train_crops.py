@@ -16,6 +16,7 @@ from torch.nn import functional
 from torch.utils.data import DataLoader, IterableDataset
 
 from ..base.pytorch.onnx_files import save_compact
+from ..base.pytorch.precision import run_in_half_precision
 from ..base.pytorch.torch_setup import restore_normalisations
 from ..common.files import scratch_folder
 from ..common.progress import Progress
@@ -128,9 +129,7 @@ def fit_crops(
         for group in optimizer.param_groups:
             ramp = min(1, (step + 1) / 100) * (1 + math.cos(math.pi * share)) / 2
             group["lr"] = schedule.learning_rate * ramp
-        # On a CPU, these depthwise convolutions are slower in half precision.
-        with torch.autocast(device, torch.bfloat16, enabled=device == "cuda"):
-            logits = network(crops.to(device).flip(3).permute(0, 3, 1, 2) / 255).float()
+        logits = run_in_half_precision(network, crops.to(device).flip(3).permute(0, 3, 1, 2) / 255)
         log_classes = logits[:, : len(network.classes)].log_softmax(1)
         any_right = log_classes.masked_fill(~right.to(device), -1e4).logsumexp(1)
         loss = -0.98 * any_right.mean() - 0.02 * log_classes.mean()

@@ -19,6 +19,7 @@ import numpy as np
 import timm
 import torch
 
+from ...core.base.pytorch.precision import run_in_half_precision
 from ...core.base.pytorch.torch_setup import ultralytics
 from ...core.common.classes import ANY_SIGN, TRAFFIC_LIGHT
 from ...core.training.synthesis.labels import Label
@@ -86,7 +87,7 @@ def fit_detector(model: Any, scenes: SignScenes, plan: Round, weights: Path) -> 
             group["lr"] = plan.learning_rate * group["rate_share"] * ramp
         tiles, labels, doubts = zip(*(scenes.with_doubts(rng) for _ in range(_BATCH)), strict=True)
         pictures = torch.from_numpy(np.array(tiles)[..., ::-1].copy()).permute(0, 3, 1, 2) / 255
-        loss = loss_of(network(pictures), labels, doubts)
+        loss = loss_of(run_in_half_precision(network, pictures), labels, doubts)
         optimizer.zero_grad()
         loss.sum().backward()
         torch.nn.utils.clip_grad_norm_(network.parameters(), 10)
