@@ -28,8 +28,11 @@ class Source:
     files: str  # a pattern for the whole path; it leaves out what is held back for testing
     rows: tuple[float, float] = (0, 1)  # the part that is kept, in shares of the height
     stretch: float = 1  # of the width
+    path_parts: int = 1  # that make up a file's name, where the last alone would repeat
 
 
+_CEYMO = ("jacob-macleod/RoadMarkResUNet", "6bd5cb1824e122d653db575123c7972e8193194a")
+CEYMO_STRETCH = 16 / 9  # this copy was squeezed square
 SOURCES = (
     Source(
         "gtsdb",
@@ -82,11 +85,14 @@ SOURCES = (
     ),
     Source(
         "ceymo",
-        "jacob-macleod/RoadMarkResUNet",
-        "6bd5cb1824e122d653db575123c7972e8193194a",
-        # A file's number is its place. Places 80 to 99 of each hundred are held back.
-        r"ROAD MARK\.v4i\.coco/\w+/(?!\d*[89]\d[a-z]?_jpg)\d+[a-z]?_jpg[^:]*\.jpg",
-        stretch=16 / 9,  # this copy was squeezed square
+        *_CEYMO,
+        # A file's number is its place. Places 80 to 99 of each hundred are held back. Under the
+        # bare numbers below 100, this copy mixes in stock photographs of unknown licence.
+        r"ROAD MARK\.v4i\.coco/\w+/(?!\d*[89]\d[a-z]?_jpg|\d\d?_jpg)\d+[a-z]?_jpg[^:]*\.jpg",
+        stretch=CEYMO_STRETCH,
+    ),
+    Source(
+        "ceymo_labels", *_CEYMO, r"ROAD MARK\.v4i\.coco/\w+/_annotations\.coco\.json", path_parts=2
     ),
 )
 
@@ -105,7 +111,8 @@ def extract(source: Source, clones: Path, pictures: Path) -> None:
             if blob.returncode:
                 missing += 1
             else:
-                (folder / Path(path).name).write_bytes(_reshaped(blob.stdout, source))
+                name = "".join(Path(path).parts[-source.path_parts :])
+                (folder / name).write_bytes(_reshaped(blob.stdout, source))
     print(f"{source.name}: {len(list(folder.iterdir()))} files; {missing} are not in the clone")
 
 

@@ -18,6 +18,7 @@ class Georeference(EngineAlgorithm):
         "SIGNS": schema.SIGNS,
         "SUPPORTS": schema.SUPPORTS,
         "MARKINGS": schema.MARKINGS,
+        "LINES": schema.LINES,
         "UNLOCATED": schema.UNLOCATED,
         "TRACED": schema.DETECTIONS,
     }
@@ -28,7 +29,7 @@ class Georeference(EngineAlgorithm):
 
     def shortHelpString(self) -> str:
         return tr(
-            "Places each sign by triangulating its views, lays each marking on the road, and "
+            "Places each sign by triangulating its views, lays markings and lines on the road, and "
             "merges repeats into one record. What cannot be placed goes to Unlocated, with the "
             "reason. Give the same camera as for Detect assets. No pictures are needed."
         )
@@ -42,6 +43,7 @@ class Georeference(EngineAlgorithm):
             parameters.sink("SIGNS", tr("Signs"), schema.SIGNS),
             parameters.sink("SUPPORTS", tr("Supports"), schema.SUPPORTS),
             parameters.sink("MARKINGS", tr("Markings"), schema.MARKINGS),
+            parameters.sink("LINES", tr("Lines"), schema.LINES),
             parameters.sink("UNLOCATED", tr("Unlocated"), schema.UNLOCATED),
             parameters.sink(
                 "TRACED", tr("Detections with their assets"), schema.DETECTIONS, usual=False

@@ -21,7 +21,16 @@ from ..core.common.inventory.structure import RELATIONS
 from ..core.common.inventory.styles import style_for
 
 # From the top of the layer tree down.
-INVENTORY_LAYERS = ("signs", "supports", "unlocated", "markings", "frames", "track", "detections")
+INVENTORY_LAYERS = (
+    "signs",
+    "supports",
+    "unlocated",
+    "markings",
+    "lines",
+    "frames",
+    "track",
+    "detections",
+)
 
 
 class _Finisher(QgsProcessingLayerPostProcessorInterface):

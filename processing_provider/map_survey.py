@@ -54,4 +54,5 @@ class MapSurvey(InventoryAlgorithm):
             *self.inventory_outputs(tr("Inventory")),
             QgsProcessingOutputNumber("SIGN_COUNT", tr("Number of signs")),
             QgsProcessingOutputNumber("MARKING_COUNT", tr("Number of markings")),
+            QgsProcessingOutputNumber("LINE_COUNT", tr("Number of lines")),
         ]

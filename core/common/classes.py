@@ -4,6 +4,7 @@ from __future__ import annotations
 
 SIGN = "sign"
 MARKING = "marking"
+LINE = "line"
 TRAFFIC_LIGHT = "traffic_light"
 OTHER = "other"
 NO_ASSET = "nothing"  # something that a detector has taken for an asset
@@ -37,8 +38,17 @@ MARKING_CLASSES = (
     "other",
 )
 
+# What a marking of class `other` may be.
+DIAMOND, CYCLE, BOX_JUNCTION, WORD, NUMBER = "diamond", "cycle", "box_junction", "word", "number"
+LEVEL_CROSSING = "level_crossing"
+MARKING_TYPES = (DIAMOND, CYCLE, BOX_JUNCTION, WORD, NUMBER, LEVEL_CROSSING)
+
+LANE_LINE, EDGE_LINE, STOP_LINE = LINE_CLASSES = ("lane_line", "edge_line", "stop_line")
+SOLID, DASHED, DOUBLE = LINE_PATTERNS = ("solid", "dashed", "double")
+WHITE, YELLOW = LINE_COLOURS = ("white", "yellow")
+
 KERB_PAINTS = ("red", "yellow", "green", "white")
-CLASSES = {SIGN: SIGN_CLASSES, MARKING: MARKING_CLASSES}
+CLASSES = {SIGN: SIGN_CLASSES, MARKING: MARKING_CLASSES, LINE: LINE_CLASSES}
 
 # What other people's models and datasets call our classes, the source paper's among them.
 _SYNONYMS = {
@@ -61,6 +71,11 @@ _SYNONYMS = {
         for turn in ("straight", "left", "right", "straight_left", "straight_right")
     },
 }
+
+
+def runs_along(kind: str, asset_class: str | None) -> bool:
+    """Such an asset has a course. Any other has a place."""
+    return kind == LINE and asset_class != STOP_LINE
 
 
 def class_for(name: str, kind: str) -> str | None:

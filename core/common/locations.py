@@ -13,6 +13,7 @@ SIGN_MODEL = ROOT / "models" / "signs" / "signs.onnx"
 CROP_MODEL = ROOT / "models" / "sign_crops" / "sign_crops.onnx"
 MARKING_CROP_MODEL = ROOT / "models" / "marking_crops" / "marking_crops.onnx"
 MARKING_MODEL = ROOT / "models" / "markings" / "markings.onnx"
+HORIZON_MODEL = ROOT / "models" / "horizon" / "horizon.onnx"
 
 
 def cache_folder() -> Path:

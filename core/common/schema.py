@@ -9,6 +9,8 @@ from __future__ import annotations
 from dataclasses import dataclass
 from enum import Enum
 
+from .classes import LINE, MARKING, MARKING_TYPES, SIGN
+
 FORMAT_VERSION = 2
 
 TEXT, INTEGER, REAL, TIME = "text", "integer", "real", "time"
@@ -96,9 +98,12 @@ _DRIVE = Field("drive", INTEGER, "Number of the recording; a video's chapters sh
 _DRIVE_S = Field("drive_s", REAL, "Real seconds since the recording began")
 _VIEW = Field("view_deg", REAL, "Direction tag of a panorama")
 _FRAME_ID = Field("frame_id", INTEGER, "Identifies a frame")
-_ASSET_ID = Field("asset_id", INTEGER, "Unique across signs, markings and unlocated")
-_KIND = Field("kind", TEXT, "`sign` or `marking`")
-_CLASS = Field("class", TEXT, "The class of sign or marking")
+_ASSET_ID = Field("asset_id", INTEGER, "Unique across signs, markings, lines and unlocated")
+_KIND = Field("kind", TEXT, "`sign`, `marking` or `line`")
+_CLASS = Field("class", TEXT, "The class of sign, marking or line")
+_PATTERN = Field("pattern", TEXT, "Of a line: `solid`, `dashed` or `double`")
+_COLOUR = Field("colour", TEXT, "Of a line: `white` or `yellow`; empty from grey footage")
+_LENGTH = Field("length_m", REAL, "Length")
 _TYPE = Field("type", TEXT, "Mapillary's name for the sign, or `unknown`")
 _TYPE_SCORE = Field("type_score", REAL, "The chance that the type is right, 0 to 1")
 _LEGEND = Field("legend", TEXT, "What varies on the face, such as `50`")
@@ -166,14 +171,15 @@ FRAMES = Layout(
 DETECTIONS = Layout(
     "detections",
     None,
-    "Each sighting of a sign or marking in one frame.",
+    "Each sighting of a sign, a marking or a piece of line in one frame.",
     (
         Field("det_id", INTEGER, "Identifies a detection"),
         *(_FRAME_ID, _KIND, _CLASS, _TYPE, _TYPE_SCORE, _LEGEND, _SCORE),
         *(Field(name, REAL, "The box, in pixels of the upright picture") for name in BOX),
-        Field("outline", TEXT, "A marking's outline, as WKT in the same pixels"),
+        Field("outline", TEXT, "The outline of paint, as WKT in the same pixels"),
         _MOUNT,
         Field("asset_id", INTEGER, "The record that it became part of, once georeferenced"),
+        *(_PATTERN, _COLOUR, _SCREENING),
     ),
 )
 SIGNS = Layout(
@@ -233,6 +239,23 @@ MARKINGS = Layout(
         *_RECORD,
         *_BEST_VIEW,
         *_OVER_TIME,
+        Field("type", TEXT, "For class `other`: " + ", ".join(f"`{t}`" for t in MARKING_TYPES)),
+        Field("legend", TEXT, "The painted word or number"),
+    ),
+)
+LINES = Layout(
+    "lines",
+    "LineString",
+    "One record for each stretch of painted line with one pattern and colour.",
+    (
+        _ASSET_ID,
+        Field("class", TEXT, "`lane_line`, `edge_line` or `stop_line`"),
+        *(_PATTERN, _COLOUR),
+        Field("length_m", REAL, "As mapped, with the gaps of a dashed line"),
+        *(_SCORE, _ERROR, _SCREENING),
+        *_RECORD,
+        *_BEST_VIEW,
+        *_OVER_TIME,
     ),
 )
 UNLOCATED = Layout(
@@ -274,17 +297,17 @@ FOOTAGE = Layout(
     ),
 )
 
-ASSET_LAYOUTS = (SIGNS, MARKINGS, UNLOCATED)
+ASSET_LAYOUTS = (SIGNS, MARKINGS, LINES, UNLOCATED)
 LAYOUTS = {layout.name: layout for layout in (TRACK, FRAMES, DETECTIONS, SUPPORTS, *ASSET_LAYOUTS)}
 HISTORY_LAYOUTS = (OBSERVATIONS, FOOTAGE)
-LAYER_OF_KIND = {"sign": "signs", "marking": "markings"}
+LAYER_OF_KIND = {SIGN: SIGNS.name, MARKING: MARKINGS.name, LINE: LINES.name}
+KIND_OF_LAYER = {layer: kind for kind, layer in LAYER_OF_KIND.items()}
 
 # Layers that algorithms derive from an inventory.
 _TRUTH_ROW = Field("truth_row", INTEGER, "Row of the ground truth, from 1")
 _RECORD_ROW = Field("record_row", INTEGER, "Row of the inventory layer, from 1")
 _TRUE_CLASS = Field("true_class", TEXT, "The class in the ground truth")
 _SEGMENT_ID = Field("segment_id", INTEGER, "Identifies a segment")
-_LENGTH = Field("length_m", REAL, "Length")
 MATCHED = Layout(
     "matched",
     "LineString",

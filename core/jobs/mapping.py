@@ -80,7 +80,7 @@ def locate(values: Values, progress: Progress) -> None:
         progress,
         chosen_catalogue(values),
     )
-    for table in (assets.signs, assets.supports, assets.markings, assets.unlocated):
+    for table in (*assets.records, assets.supports):
         write_table(Path(values[table.layout.name.upper()]), table)
     write_table(Path(values["TRACED"]), assets.detections)
 

@@ -3,9 +3,11 @@
 from __future__ import annotations
 
 from collections.abc import Iterator, Sequence
+from dataclasses import replace
 from typing import Any
 
 import numpy as np
+import shapely
 from scipy.spatial import KDTree
 
 from ..base.drives import is_photo
@@ -22,12 +24,14 @@ _SIGN_ASIDE_M, _MARKING_ASIDE_M = 11.0, 5.5
 _SIGN_ASIDE_IN_PANORAMA_M = 15.0
 _MOST_OBLIQUE_DEG = 55
 _EDGE_PX = 10
+_SPOTS_ON_A_LINE = 7
 _VIEWS_IN_VIDEO = 2  # a single photo is enough for a record, but a single frame is not
 
 
 class Coverage:
     def __init__(self, frames: Table, cameras: dict[str, Any], plane: Plane) -> None:
         self._frames = frames = frames.take(frames.lon_lat[:, 0] < np.inf)
+        self._plane = plane
         self._xy_m = plane.to_metres(frames.lon_lat)
         self._heading_rad = np.radians(frames["heading"] - plane.north_deg(self._xy_m))
         self._tree = KDTree(self._xy_m)
@@ -36,6 +40,19 @@ class Coverage:
     def showing(self, records: Sequence[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
         """Those whose spots were in view, each with the nearest frame that shows it."""
         records = [record for record in records if np.isfinite(record.xy_m).all()]
+        for line in (record for record in records if record.has_a_course):
+            yield from self._showing_most_of(line)
+        records = [record for record in records if not record.has_a_course]
+        yield from self._showing_spots(records)
+
+    def _showing_most_of(self, line: Record) -> list[tuple[Record, dict[str, Any]]]:
+        shares = (np.arange(_SPOTS_ON_A_LINE) + 0.5) / _SPOTS_ON_A_LINE
+        points = shapely.line_interpolate_point(line.geometry, shares, normalized=True)
+        spots_m = self._plane.to_metres(shapely.get_coordinates(points))
+        shown = list(self._showing_spots([replace(line, xy_m=xy_m) for xy_m in spots_m]))
+        return [(line, shown[len(shown) // 2][1])] if len(shown) > _SPOTS_ON_A_LINE / 2 else []
+
+    def _showing_spots(self, records: Sequence[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
         places_m = np.array([record.xy_m for record in records]).reshape(-1, 2)
         nearest_m, _ = self._tree.query(places_m, distance_upper_bound=_SIGN_RANGE_M)
         for index in np.flatnonzero(np.isfinite(nearest_m)):

@@ -19,10 +19,12 @@ from ..common.inventory.file import Inventory
 from ..common.inventory.opening import copy_inventory, reading, writing
 from ..common.inventory.outputs import keep_earlier
 from ..common.progress import SILENT, Progress
+from ..common.schema import KIND_OF_LAYER
 from . import observing, positions, records, withdrawing
 from .by_position import Pairs
 from .copying import Copier
 from .coverage import Coverage
+from .cutting import cut_lines
 from .footage import may_come_again, same_footage
 from .pairing import pair_records
 from .settings import carry_log, merge_settings, shared_catalogue
@@ -40,8 +42,9 @@ def merge_survey(
     with scratch_folder() as scratch:
         # A copy can be migrated and numbered, and nobody changes it meanwhile.
         copy_inventory(survey, incoming := scratch / "survey.gpkg")
-        with writing(incoming, is_draft=True) as new:
+        with writing(incoming, is_draft=True) as new, reading(target) as old:
             records.number_records(new)
+            cut_lines(old, new)
         with reading(incoming) as new, reading(target) as old:
             if set(old.setting("surveys", [])) & set(new.setting("surveys", [])):
                 raise UserError(
@@ -117,6 +120,7 @@ def _observe_misses(old: Side, new: Side, pairs: Pairs, copier: Copier) -> None:
 
 
 def _count_statuses(inventory: Inventory) -> Counter[str]:
-    layers = ("signs", "markings")
-    standing = (row["status"] for layer in layers for row in inventory.standing(layer, ["status"]))
+    standing = (
+        row["status"] for layer in KIND_OF_LAYER for row in inventory.standing(layer, ["status"])
+    )
     return Counter(filter(None, standing))

@@ -13,6 +13,7 @@ from .sides import Look, Record
 # What a record takes over when a change is accepted.
 _OF_THE_FACE = (
     *("class", "type", "type_score", "legend", "legend_by", "plate", "score"),
+    *("pattern", "colour"),
     *("panel_w_m", "panel_h_m", "screening", "scr_colour", "scr_clear", "scr_lean"),
     *BEST_VIEW,
 )
@@ -86,8 +87,7 @@ def _is_a_change(was: Record, now: Record, observation: Row, others: list[Row]) 
 
 
 def _look_in(observation: Row) -> Look:
-    instead = history.what_stands(observation)
-    return Look.of(instead.get("class"), instead.get("type"), instead.get("legend"))
+    return Look.of(history.what_stands(observation))
 
 
 def _at_most_seen(observation: Row) -> str:

@@ -5,23 +5,30 @@ from __future__ import annotations
 from dataclasses import replace
 
 import numpy as np
+import shapely
+from scipy.spatial import KDTree
 
 from ..base.inventory_tables import table_of
 from ..base.tables import groups
 from ..common.schema import DETECTIONS, Review
+from ..survey.sampling import DEFAULT_SPACING_M
+from .by_course import Course, courses_of, pair_by_course
 from .by_position import Pairs, pair_by_position
 from .by_sightings import Sightings, pair_by_sightings
 from .footage import SameFootage
 from .sides import Record, Side
+
+_FRAME_JITTER_M = 0.2
 
 
 def pair_records(old: Side, new: Side, same: SameFootage) -> Pairs:
     """By their sightings where the footage is the same, and the rest by position."""
     pairs = _by_sightings(old, new, same) if same.new_source_of else {}
     taken, shifts_m = set(pairs.values()), _frame_shifts_m(old, new, same)
-    unpaired = [record for record in old.records.values() if record.asset_id not in taken]
-    waiting = [record for record in new.records.values() if record.asset_id not in pairs]
-    return pairs | pair_by_position([_moved(record, shifts_m) for record in unpaired], waiting)
+    unpaired = [r for r in old.records.values() if r.asset_id not in taken and not r.has_a_course]
+    waiting = [r for r in new.records.values() if r.asset_id not in pairs and not r.has_a_course]
+    pairs |= pair_by_position([_moved(record, shifts_m) for record in unpaired], waiting)
+    return pairs | pair_by_course(_moved_courses(old, shifts_m), courses_of(new), new)
 
 
 def _by_sightings(old: Side, new: Side, same: SameFootage) -> Pairs:
@@ -33,6 +40,8 @@ def _by_sightings(old: Side, new: Side, same: SameFootage) -> Pairs:
     taken = set()
     for new_id, old_id in pair_by_sightings(before, now):
         if new_id not in new.records or old_id not in old.records:  # someone has deleted it
+            continue
+        if new.records[new_id].has_a_course:  # one dash looks like the next
             continue
         # Only a person says that two records are one.
         if old_id not in taken or old.records[old_id].review != Review.UNREVIEWED:
@@ -54,6 +63,23 @@ def _frame_shifts_m(old: Side, new: Side, same: SameFootage) -> dict[float, np.n
                 zip(old.frames["frame_id"][rows], now_m - old.frames_m[rows], strict=True)
             )
     return shifts_m
+
+
+def _moved_courses(old: Side, shifts_m: dict[float, np.ndarray]) -> list[Course]:
+    """Each corner of a line goes with the frame that is nearest to it."""
+    courses = courses_of(old)
+    if not shifts_m:
+        return courses
+    rows = np.flatnonzero(np.isin(old.frames["frame_id"], list(shifts_m)))
+    tree = KDTree(old.frames_m[rows])
+    moves_m = np.array([shifts_m[frame_id] for frame_id in old.frames["frame_id"][rows]])
+
+    def moved(course: Course) -> Course:
+        dense_m = shapely.segmentize(course.line_m, DEFAULT_SPACING_M)
+        line_m = shapely.transform(dense_m, lambda xy_m: xy_m + moves_m[tree.query(xy_m)[1]])
+        return replace(course, line_m=line_m.simplify(_FRAME_JITTER_M))
+
+    return [moved(c) if c.record.frame_id in shifts_m else c for c in courses]
 
 
 def _moved(record: Record, shifts_m: dict[float, np.ndarray]) -> Record:

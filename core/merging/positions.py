@@ -56,6 +56,13 @@ def settle(inventory: Inventory, layer: str, shapes: Mapping[int, Record]) -> di
     return places
 
 
+def take_course(inventory: Inventory, stored: Row, row: Row) -> None:
+    now = AsMapped.of(row)
+    mapped = AsMapped.of(stored)._replace(lon=now.lon, lat=now.lat)
+    values = {GEOM: row[GEOM], "error_m": row["error_m"], "as_mapped": str(mapped)}
+    inventory.update("lines", values, fid=stored["fid"])
+
+
 def _placed_sightings(observations: Iterable[Row]) -> list[Row]:
     """Cameras on one vehicle share their GPS error, so of such surveys the best one counts."""
     kept: list[Row] = []

@@ -6,14 +6,14 @@ from collections.abc import Collection
 
 from ..common.inventory import authorship
 from ..common.inventory.authorship import AsMapped
-from ..common.inventory.file import Inventory, Row
+from ..common.inventory.file import ASSET_LAYERS, Inventory, Row
 from ..common.inventory.structure import TABLES
 from ..common.schema import BEST_VIEW, Review
 
-# These say what a sign is. They stay or change together.
+# These say what an asset is. They stay or change together.
 MEANING = (
     *("class", "type", "type_score", "name", "code", "legend", "legend_by", "plate"),
-    *("rule", "rule_key", "rule_value"),
+    *("rule", "rule_key", "rule_value", "pattern", "colour"),
 )
 
 
@@ -78,7 +78,7 @@ def count_sightings(inventory: Inventory, layer: str, asset_id: int) -> None:
 def number_records(inventory: Inventory) -> None:
     """A record that someone drew has no id yet, and one that was copied has its original's."""
     seen = set()
-    for layer in ("signs", "markings", "unlocated"):
+    for layer in ASSET_LAYERS:
         for row in list(inventory.stream(layer, names=["fid", "asset_id"])):
             if not isinstance(row["asset_id"], int) or row["asset_id"] in seen:
                 row["asset_id"] = inventory.reserve_ids("asset_id")

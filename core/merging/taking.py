@@ -40,7 +40,10 @@ class Taker:
 
     def take(self, pairs: Pairs, catalogue: Catalogue) -> None:
         added, absorbed = [], {}
-        for incoming in self._incoming(catalogue):
+        rank = {new_id: place for place, new_id in enumerate(pairs)}  # the surest pair first
+        for incoming in sorted(
+            self._incoming(catalogue), key=lambda i: rank.get(i.record.asset_id, len(rank))
+        ):
             asset_id, layer = incoming.row["asset_id"], incoming.record.layer
             self.support_ids.add(incoming.row.get("support_id") or 0)
             if incoming.record.asset_id not in pairs:
@@ -107,11 +110,14 @@ class Taker:
             may_move = was.review == Review.UNREVIEWED or bool(replaced)
             if may_move and was.is_located and positions.is_where_it_was_mapped(was):
                 has_new_outline = is_its_own_footage and layer == now.layer
-                self._outlines[layer][was.asset_id] = now if has_new_outline else was
+                if not was.has_a_course:
+                    self._outlines[layer][was.asset_id] = now if has_new_outline else was
+                elif has_new_outline:  # drives see other parts of a line, so none are averaged
+                    positions.take_course(inventory, stored, row)
         layer, stored = inventory.asset(was.asset_id)
         was = replace(
             was,
-            look=Look.of(stored["class"], stored.get("type"), stored.get("legend")),
+            look=Look.of(stored),
             as_mapped=AsMapped.of(stored),
         )
         observing.add_sighting(inventory, was, now, row, incoming.observations, replaced, unused)

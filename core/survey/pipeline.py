@@ -3,7 +3,7 @@
 from __future__ import annotations
 
 import uuid
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, field, replace
 from datetime import UTC, datetime
 from pathlib import Path
 from typing import Any
@@ -19,7 +19,7 @@ from ..common.inventory.opening import writing
 from ..common.locations import plugin_version
 from ..common.progress import SILENT, Progress
 from ..common.schema import DETECTIONS, FRAMES, TRACK
-from .camera.choose import choose_lens, mounted, upright_turns
+from .camera.choose import choose_lens, mounted, upright_size
 from .describing.describe import describe_inventory
 from .locating.georeference import DEFAULT_CEP_M, georeference
 from .locating.records import Assets
@@ -29,7 +29,7 @@ from .recognition.recogniser import Models
 from .sampling import AUTOMATIC, Spacing, sample_frames
 from .sighting import find_assets
 from .storing.cameras import camera_record
-from .storing.evidence import evidence
+from .storing.evidence import evidence, worth_storing
 from .storing.write import write_inventory
 from .telemetry.track import import_track
 
@@ -75,7 +75,10 @@ def map_survey(survey: Survey, output: Path, work: Work, progress: Progress = SI
     detections["det_id"][:] = np.arange(1, len(detections) + 1)
     cameras = {camera.name: camera.settings for camera in survey.cameras}
     assets = georeference(frames, detections, cameras, logged.part(0.8, 0.84), catalogue)
-    close_ups = [key for part in parts for key in part.close_ups]
+    stored = np.flatnonzero(worth_storing(assets, frames))
+    assets = replace(assets, detections=assets.detections.take(stored))
+    every_close_up = [key for part in parts for key in part.close_ups]
+    close_ups = [every_close_up[row] for row in stored]
     pictures = evidence(frames, assets, close_ups, work, logged.part(0.84, 0.93))
     settings = {
         "plugin_version": plugin_version(),
@@ -97,9 +100,7 @@ def _camera_records(
     for given, part in zip(survey.cameras, parts, strict=True):
         for drive, mount in part.mounts.items():
             first = frames.row(int(np.argmax(frames["drive"] == drive)))
-            size = [int(first["width"]), int(first["height"])][
-                :: (-1) ** (upright_turns(mount) % 2)
-            ]
+            size = upright_size(int(first["width"]), int(first["height"]), mount)
             measured = mounted(choose_lens(given.settings, first["source"], *size).lens, mount)
             camera, correction = assets.cameras.get(drive, (measured, Correction()))
             cep_m = given.settings.get("gps_cep_m", DEFAULT_CEP_M)

@@ -13,7 +13,7 @@ from ..base.tables import Table, groups
 from ..base.video.clip import turned
 from ..base.video.frames import pictures_of
 from ..common.catalogue import Catalogue
-from ..common.classes import SIGN
+from ..common.classes import LINE, SIGN
 from ..common.errors import UserError
 from ..common.inventory.file import CLOSE_UP, FRAME, Inventory, Row
 from ..common.progress import Progress
@@ -33,6 +33,8 @@ _CONTEXT_FRAMES = 40  # on either side, for the line of the road
 
 def fit_split(inventory: Inventory, asset_id: int, det_ids: list[int]) -> dict[str, Row]:
     views = table_of(inventory, DETECTIONS, "asset_id = ?", [asset_id])
+    if LINE in views["kind"]:
+        raise UserError("Cut a line on the map, with QGIS's tool Split Features.")
     leaving = np.isin(views["det_id"], det_ids)
     if leaving.all() or not leaving.any():
         raise UserError("Select the views that show another asset, and leave at least one.")

@@ -18,6 +18,7 @@ from ..common.locations import core_count
 from ..common.progress import SILENT, Progress
 from ..survey.camera.choose import choose_lens, mounted
 from ..survey.recognition.boxes import corners, ious, overlap_shares
+from ..survey.recognition.horizon import HorizonFinder
 from ..survey.recognition.markings import MarkingFinder
 from ..survey.recognition.signs import SignFinder
 from ..survey.recognition.yolo import Sighting
@@ -105,14 +106,14 @@ def finder_for(kind: str, model: Path | None, camera: Settings | None) -> tuple[
     if kind == SIGN:
         signs = SignFinder(model)
         return lambda path: signs(read_photo(path), threshold=_LOWEST_SCORE), signs.threshold
-    markings = MarkingFinder(model)
+    markings, horizon = MarkingFinder(model), HorizonFinder()
 
     def find(path: Path) -> list[Sighting]:
         picture = read_photo(path)
         if camera is None:
             return markings(picture, None, _LOWEST_SCORE)
         lens = choose_lens(camera, str(path), *picture.shape[1::-1]).lens
-        return markings(picture, mounted(lens, camera), _LOWEST_SCORE)
+        return markings(picture, mounted(lens, horizon.aimed(picture, lens, camera)), _LOWEST_SCORE)
 
     return find, markings.threshold
 

@@ -33,13 +33,15 @@ _SETTLED_LAYERS = 18  # these see edges and colours; holding them saves a third 
 class CropNetwork(torch.nn.Module):
     """Takes RGB from 0 to 1, as the YOLO models do."""
 
-    def __init__(self, classes: Sequence[str], types: list[str], start: Path | None) -> None:
+    def __init__(
+        self, classes: Sequence[str], types: list[str], start: Path | None, is_light: bool = False
+    ) -> None:
         """`start` is a checkpoint, or an ONNX file for `take_over`. Without it, ImageNet's."""
         super().__init__()
         self.classes, self.types = classes, types
         outputs = len(classes) + len(types)
         body = timm.create_model(BACKBONE, start is None, num_classes=outputs, drop_rate=0.15)
-        if not types:  # a few plain shapes need only the first two thirds of the network
+        if is_light:  # a few plain shapes need only the first two thirds of the network
             nn = torch.nn
             head = (nn.Conv2d(112, 256, 1, bias=False), nn.BatchNorm2d(256), nn.ReLU())
             pool = (nn.AdaptiveAvgPool2d(2), nn.Flatten(), nn.Linear(1024, outputs))

@@ -1,81 +1,86 @@
-"""Rebuilds the marking segmenter and its crop classifier."""
+"""Trains the marking segmenter and its classifier. The card beside this file has the commands."""
 
 from __future__ import annotations
 
-from argparse import Namespace
+import argparse
+import json
 from pathlib import Path
 
-from ...core.base.pytorch.onnx_files import export_weights
-from ...core.base.video.photos import pictures_in, read_photo
-from ...core.common.classes import MARKING, MARKING_CLASSES
-from ...core.survey.recognition.top_down import ROWS
+import numpy as np
+
+from ...core.base.pytorch.onnx_files import export_weights, open_weights
+from ...core.base.pytorch.torch_setup import ultralytics
+from ...core.common.classes import MARKING, MARKING_TYPES, OTHER
+from ...core.common.locations import MARKING_CROP_MODEL, MARKING_MODEL
+from ...core.survey.recognition.runtime import Network
+from ...core.survey.recognition.surfaces import METADATA_KEY
 from ...core.survey.recognition.yolo import TOP_DOWN, YoloModel
-from ...core.training.datasets import Dataset
 from ...core.training.quantize import quantize
-from ...core.training.synthesis.labels import Photo
-from ...core.training.synthesis.marking_crops import MARKING_OUTPUTS, MarkingCrops
-from ...core.training.synthesis.marking_scenes import MarkingScenes
-from ...core.training.train_crops import CropNetwork, export_crops
-from ..rounds import run_recipe, train_classifier, train_round
+from ...core.training.shipped import shipped_as_trainable
+from ...core.training.train import ARCHITECTURES, Schedule
+from ...core.training.train_crops import CropNetwork, export_crops, fit_crops
+from ..fitting import LOG, Round
+from .crops import MARKING_OUTPUTS, MarkingCrops
+from .scenes import DRAWN, PAINTED_OVER, REAL, MixedScenes
+from .segmenter import fit_segmenter, surface_weights_of
 
-SOURCES = ("sy32_france", "rdd_motorbike", "rdd_windscreen")
-# The German sign frames below 300 add real kerbs, cars and lane lines, once those that show or
-# may show a marking are left out. This list is model-labelled, from thumbnails.
-_WITH_MARKINGS = (
-    "2 8 18 19 25 33 34 35 44 46 50 51 52 53 54 56 58 59 60 61 91 92 93 97 141 142 143 145 151 153 "
-    "158 163 179 180 184 190 194 195 202 205 206 207 209 210 212 214 223 231 233 235 237 248 249 "
-    "255 256 257 262 263 267 272 273 274 277 286"
-)
-# Small tiles teach the shapes quickly; whole views then teach wide crossings.
-_SIDES_PX = (160, 256, ROWS)
+_SAMPLE_SCENES = 32
+_CROP_SCENES = {REAL: 4000, PAINTED_OVER: 700, DRAWN: 1100}
 
 
-def segmenter(options: Namespace, number: int) -> None:
-    side_px = _SIDES_PX[number]
-
-    def scenes() -> MarkingScenes:
-        markings = options.data / "markings"
-        roads = pictures_in(markings / "backgrounds" / "images" / "train")
-        streets = pictures_in(options.data / "signs" / "gtsdb_de" / "images" / "train")
-        unpainted = set(range(300)) - set(map(int, _WITH_MARKINGS.split()))
-        return MarkingScenes(
-            roads=[Photo(path) for path in roads]
-            + [Photo(path, horizon=0.59) for path in streets if int(path.stem) in unpainted],
-            labelled=[p for s in SOURCES for p in Dataset(markings / s, MARKING).photos("train")],
-            scenery=[Photo(path) for path in streets[::3]],
-            side_px=side_px,
+def segmenter(options: argparse.Namespace, scenes: MixedScenes) -> None:
+    """Leaves markings.onnx and markings.int8.onnx."""
+    rng = np.random.default_rng()
+    samples = np.array([scenes(rng).view for _ in range(_SAMPLE_SCENES)])
+    if options.afresh:
+        model, surfaces = ultralytics().YOLO(str(ARCHITECTURES / "roadmarkings.yaml")), None
+    else:
+        model = shipped_as_trainable(MARKING, samples)
+        surfaces = Network(MARKING_MODEL).metadata.get(METADATA_KEY)
+    weights, exported = options.work / "markings.pt", options.work / "markings.onnx"
+    if options.minutes:
+        fit_segmenter(
+            model, surfaces, scenes, Round(options.minutes, 0.003 * options.rate, weights)
         )
-
-    train_round(options, number, MARKING, TOP_DOWN, MARKING_CLASSES, side_px, scenes)
-
-
-def classifier(options: Namespace, number: int) -> None:
-    """Learns from the scenes of all rounds so far, and from the segmenter's mistakes in them."""
-    weights = options.work / f"marking_crops{number}.pt"
-    before = options.work / f"marking_crops{number - 1}.onnx"
-    if weights.exists():
-        return
-    model = YoloModel(_export_segmenter(options, number), MARKING)
-    sets = [Dataset(file, MARKING) for file in sorted(options.work.glob("markings*/data.yaml"))]
-    scenes = MarkingCrops([photo for dataset in sets for photo in dataset.photos("train")], model)
-    network = CropNetwork(MARKING_OUTPUTS, [], before if before.exists() else None)
-    train_classifier(options, network, scenes, weights, before)
-
-
-def export(options: Namespace, number: int) -> None:
-    scenes = pictures_in(options.work / f"markings{number}" / "images" / "val")
-    quantize(_export_segmenter(options, number), map(read_photo, scenes[:60]))
-    crops = options.work / f"marking_crops{number}.pt"
-    export_crops(CropNetwork(MARKING_OUTPUTS, [], crops), crops.with_suffix(".onnx"), {})
-
-
-def _export_segmenter(options: Namespace, number: int) -> Path:
-    weights = options.work / f"markings{number}.pt"
     metadata = {"kind": MARKING, "view": TOP_DOWN, "confirm": "crops"}
-    export_weights(weights, weights.with_suffix(".onnx"), metadata)
-    return weights.with_suffix(".onnx")
+    metadata[METADATA_KEY] = surface_weights_of(open_weights(weights).model)
+    export_weights(weights, exported, metadata)
+    quantize(exported, samples)
+
+
+def classifier(options: argparse.Namespace, scenes: MixedScenes) -> None:
+    """Learns from the mistakes of the shipped segmenter. Leaves marking_crops.onnx."""
+    rng = np.random.default_rng()
+    made = (
+        (kind, scenes.fresh(rng, kind))
+        for kind, count in _CROP_SCENES.items()
+        for _ in range(count)
+    )
+    crops = MarkingCrops(made, YoloModel(MARKING_MODEL, MARKING))
+    start = None if options.afresh else MARKING_CROP_MODEL
+    network = CropNetwork(MARKING_OUTPUTS, list(MARKING_TYPES), start, is_light=True)
+    if start:
+        network.take_over(start, crops)
+    schedule = Schedule(minutes=options.minutes, batch=96, learning_rate=0.001 * options.rate)
+    fit_crops(network, crops, options.work / "marking_crops.pt", schedule, LOG)
+    types = json.dumps({name: [OTHER] for name in MARKING_TYPES})
+    export_crops(network.cpu(), options.work / "marking_crops.onnx", {"types": types})
+
+
+def main() -> None:
+    steps = {"segmenter": segmenter, "classifier": classifier}
+    parser = argparse.ArgumentParser(description=__doc__)
+    parser.add_argument("data", type=Path, help="the folder that holds signs/ and markings/")
+    parser.add_argument("pictures", type=Path, help="the folder that models.sources filled")
+    parser.add_argument("work", type=Path, help="where the weights go")
+    parser.add_argument("step", choices=list(steps))
+    parser.add_argument("--afresh", action="store_true", help="not from the shipped weights")
+    parser.add_argument("--minutes", type=float, default=60)
+    parser.add_argument("--rate", type=float, default=1, help="scales the learning rate")
+    options = parser.parse_args()
+    options.work.mkdir(parents=True, exist_ok=True)
+    steps[options.step](options, MixedScenes(options.data, options.pictures))
 
 
 if __name__ == "__main__":
-    steps = {"segmenter": segmenter, "classifier": classifier, "export": export}
-    run_recipe(__doc__, len(_SIDES_PX), steps)
+    main()

@@ -30,7 +30,7 @@ from ...core.survey.recognition.boxes import as_boxes, ious, keep_best, longer_s
 from ...core.survey.recognition.signs import propose
 from ...core.survey.recognition.yolo import YoloModel
 from ...core.training.synthesis.labels import IGNORE, Photo, keep_photos_in_memory
-from ..rounds import LOG
+from ..fitting import LOG
 from .contact_sheets import CELLS, draw_cell, draw_sheet
 from .pictures import (
     BOX_COLUMNS,

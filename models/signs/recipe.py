@@ -27,9 +27,9 @@ from ...core.training.synthesize import drawn_faces
 from ...core.training.templates import read_templates
 from ...core.training.train import Schedule
 from ...core.training.train_crops import CropNetwork, export_crops, fit_crops
-from ..rounds import LOG
-from .detector import Round, fit_detector, from_imagenet
-from .pictures import LABELS, Folders, benchmark_types, labelled_photos
+from ..fitting import LOG, Round
+from .detector import fit_detector, from_imagenet
+from .pictures import Folders, benchmark_types, labelled_photos
 
 IMAGENET, SHIPPED = "imagenet", "shipped"
 _PANELS = 5000
@@ -49,9 +49,8 @@ def detector(options: argparse.Namespace) -> None:
     else:
         model = open_weights(Path(options.start))
     weights, exported = options.work / "signs.pt", options.work / "signs.onnx"
-    plan = Round(options.minutes, 0.003 * options.rate, any(LABELS.glob("*.csv")))
     if options.minutes:
-        fit_detector(model, scenes, plan, weights)
+        fit_detector(model, scenes, Round(options.minutes, 0.003 * options.rate, weights))
     export_weights(weights, exported, {"kind": SIGN, "view": FULL_RESOLUTION, "confirm": "crops"})
     quantize(exported, samples)
 

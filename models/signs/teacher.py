@@ -15,7 +15,7 @@ from ...core.common.classes import NO_ASSET
 from ...core.survey.recognition.boxes import longer_sides
 from ...core.survey.recognition.pretrained import SIGLIP, transformers
 from ...core.training.synthesis.labels import IGNORE
-from ..rounds import LOG
+from ..fitting import LOG
 from .pictures import LABELS, WORDS, box_of, read_labels
 
 _SIDE_PX = 96  # most crops have fewer pixels than this, and its usual 224 takes five times as long

@@ -63,7 +63,14 @@ def huge_inventory(small: Path, path: Path) -> None:
         for number in range(1, ASSETS + 1)
         for picture in ((whole, near) if number % 100 == 0 else (near,))
     )
-    assets = Assets(signs, supports, tables["markings"], tables["unlocated"].take([]), detections)
+    assets = Assets(
+        signs,
+        supports,
+        tables["markings"],
+        tables["lines"].take([]),
+        tables["unlocated"].take([]),
+        detections,
+    )
     assets.markings["asset_id"][:] += ASSETS
     write_inventory(
         path,

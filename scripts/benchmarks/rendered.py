@@ -23,8 +23,8 @@ from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
 from road_asset_mapper.core.survey.sighting import find_assets
 from road_asset_mapper.core.survey.telemetry.track import import_track
 from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
-from road_asset_mapper.core.training.rendering.scoring import Score, score
 from road_asset_mapper.core.training.rendering.world import build_world
+from road_asset_mapper.scripts.simulation.scoring import Score, score
 
 LENGTH_M, DRAWS = 450, 6
 GIVEN = {"hfov_deg": 90}

@@ -9,8 +9,8 @@ from dataclasses import replace
 import numpy as np
 from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.training.rendering.sightings import simulate_survey
 from road_asset_mapper.core.training.rendering.world import build_world
+from road_asset_mapper.scripts.simulation.sightings import simulate_survey
 
 if __name__ == "__main__":
     world = build_world(1, 10_000)

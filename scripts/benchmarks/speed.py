@@ -27,7 +27,7 @@ from road_asset_mapper.core.common.locations import core_count
 from road_asset_mapper.core.survey.recognition.runtime import precision
 from road_asset_mapper.core.survey.recognition.yolo import YoloModel
 from road_asset_mapper.core.survey.telemetry.track import import_track
-from road_asset_mapper.core.training.rendering.scoring import Score, score
+from road_asset_mapper.scripts.simulation.scoring import Score, score
 
 MAP = "import sys; from road_asset_mapper.core.jobs.cli import main; sys.exit(main())"
 SAMPLE = """

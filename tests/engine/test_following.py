@@ -9,10 +9,10 @@ from road_asset_mapper.core.survey.locating.following import confirmed_sightings
 from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.training.rendering.scoring import score
-from road_asset_mapper.core.training.rendering.sightings import simulate_detections
 from road_asset_mapper.core.training.rendering.world import Panel, build_world
 from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
+from road_asset_mapper.scripts.simulation.scoring import score
+from road_asset_mapper.scripts.simulation.sightings import simulate_detections
 
 CAMERA, GIVEN, THRESHOLD = front_camera(1920), {"hfov_deg": 90}, 0.5
 STOP = (60, 3, 2.4, 0.7, "stop")

@@ -11,11 +11,11 @@ from road_asset_mapper.core.common.schema import DETECTIONS
 from road_asset_mapper.core.survey.camera.choose import choose_lens
 from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.training.rendering.scoring import score
-from road_asset_mapper.core.training.rendering.sightings import simulate_survey
 from road_asset_mapper.core.training.rendering.world import Panel, build_world
 from road_asset_mapper.core.training.synthesis.marking_shapes import draw_marking
 from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
+from road_asset_mapper.scripts.simulation.scoring import score
+from road_asset_mapper.scripts.simulation.sightings import simulate_survey
 
 CAMERA = front_camera(1920)
 GIVEN = {"": {"hfov_deg": 90}}

@@ -14,9 +14,9 @@ from road_asset_mapper.core.survey.locating.rig import Correction
 from road_asset_mapper.core.survey.storing.cameras import camera_record
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
 from road_asset_mapper.core.training.rendering.painter import Painter
-from road_asset_mapper.core.training.rendering.sightings import simulate_survey
 from road_asset_mapper.core.training.rendering.world import KerbStretch, Panel, build_world
 from road_asset_mapper.core.training.synthesis.sign_faces import Face
+from road_asset_mapper.scripts.simulation.sightings import simulate_survey
 
 ROAD, CAMERA = build_world(5, 200, empty=True), front_camera()
 

@@ -12,8 +12,8 @@ from road_asset_mapper.core.base.tables import read_table
 from road_asset_mapper.core.common.schema import LAYOUTS
 from road_asset_mapper.core.jobs.cli import main
 from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
-from road_asset_mapper.core.training.rendering.scoring import score
 from road_asset_mapper.core.training.rendering.world import build_world
+from road_asset_mapper.scripts.simulation.scoring import score
 
 
 def layer(path, name):

@@ -13,9 +13,9 @@ from road_asset_mapper.core.survey.locating.rig import Correction
 from road_asset_mapper.core.survey.storing.cameras import camera_record
 from road_asset_mapper.core.survey.storing.write import write_inventory
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
-from road_asset_mapper.core.training.rendering.sightings import simulate_survey
 from road_asset_mapper.core.training.rendering.world import Panel, build_world
 from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
+from road_asset_mapper.scripts.simulation.sightings import simulate_survey
 
 CAMERA = front_camera(1920)
 ROAD = build_world(2, 400, empty=True)

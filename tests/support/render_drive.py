@@ -15,5 +15,5 @@ drive = Drive(build_world(seed=21, length_m=200))
 drive.film(folder / "front.mp4", front_camera())
 drive.film(folder / "rear.mp4", rear_camera(640))
 drive.write_log(folder / "drive.gpx")
-for table in (drive.true_signs(), drive.true_markings()):
+for table in (drive.true_signs(), drive.true_markings(), drive.true_lines()):
     write_table(folder / "truth.gpkg", table)

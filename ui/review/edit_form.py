@@ -9,7 +9,17 @@ from qgis.PyQt.QtWidgets import QComboBox, QCompleter, QFormLayout, QLineEdit, Q
 
 from ...bridge.translation import tr
 from ...core.common.catalogue import Catalogue
-from ...core.common.classes import CLASSES, SIGN, class_for
+from ...core.common.classes import (
+    CLASSES,
+    LINE,
+    LINE_COLOURS,
+    LINE_PATTERNS,
+    MARKING,
+    MARKING_TYPES,
+    OTHER,
+    SIGN,
+    class_for,
+)
 from ...core.common.errors import UserError
 from ...core.common.inventory.file import Row
 from ...core.common.schema import UNKNOWN_TYPE
@@ -24,14 +34,24 @@ class EditForm(QWidget):
         super().__init__()
         self.asset_class, self.sign_type = _searchable(), _searchable()
         self.legend, self.bearing = QLineEdit(self), QLineEdit(self)
+        self.pattern, self.colour, self.marking_type = QComboBox(), QComboBox(), QComboBox()
+        for box, words in (
+            (self.pattern, LINE_PATTERNS),
+            (self.colour, LINE_COLOURS),
+            (self.marking_type, MARKING_TYPES),
+        ):
+            box.addItems(["", *words])
         self._form = QFormLayout(self)
         self._form.setContentsMargins(0, 0, 0, 0)
         self._form.setVerticalSpacing(3)
         self._form.addRow(tr("Class"), self.asset_class)
         self._form.addRow(tr("Type"), self.sign_type)
+        self._form.addRow(tr("Type"), self.marking_type)
+        self._form.addRow(tr("Pattern"), self.pattern)
+        self._form.addRow(tr("Colour"), self.colour)
         self._form.addRow(tr("Legend"), self.legend)
         self._form.addRow(tr("Facing (°)"), self.bearing)
-        for box in (self.asset_class, self.sign_type):
+        for box in (self.asset_class, self.sign_type, self.marking_type, self.pattern, self.colour):
             box.activated.connect(lambda _: self.chosen.emit())
         self._kind, self._bearing_field = SIGN, ""
         self._shown: Row = {}
@@ -54,14 +74,27 @@ class EditForm(QWidget):
         self.asset_class.addItems(CLASSES[kind])
         self.asset_class.setEditText(record.get("class") or "")
         self.sign_type.setEditText(record.get("type") or "")
+        for box, name in (
+            (self.marking_type, "type"),
+            (self.pattern, "pattern"),
+            (self.colour, "colour"),
+        ):
+            box.setCurrentIndex(max(box.findText(record.get(name) or ""), 0))
         self.legend.setText(record.get("legend") or "")
         bearing = record.get(self._bearing_field)
         self.bearing.setText("" if bearing is None else f"{bearing:g}")
         self._form.labelForField(self.bearing).setText(
             tr("Facing (°)") if kind == SIGN else tr("Heading (°)")
         )
-        wanted = (kind == SIGN, kind == SIGN, bool(self._bearing_field))
-        for field, shown in zip((self.sign_type, self.legend, self.bearing), wanted):  # noqa: B905
+        is_other_marking = kind == MARKING and record.get("class") in (None, OTHER)
+        for field, shown in (
+            (self.sign_type, kind == SIGN),
+            (self.marking_type, is_other_marking),
+            (self.pattern, kind == LINE),
+            (self.colour, kind == LINE),
+            (self.legend, kind == SIGN or is_other_marking),
+            (self.bearing, bool(self._bearing_field)),
+        ):
             field.setVisible(shown)
             self._form.labelForField(field).setVisible(shown)
         self._shown = self._texts()
@@ -90,7 +123,11 @@ class EditForm(QWidget):
     def _texts(self) -> Row:
         return {
             "class": self.asset_class.currentText().strip(),
-            "type": self.sign_type.currentText().strip(),
+            "type": (self.sign_type if self._kind == SIGN else self.marking_type)
+            .currentText()
+            .strip(),
+            "pattern": self.pattern.currentText(),
+            "colour": self.colour.currentText(),
             "legend": self.legend.text().strip(),
             self._bearing_field: self.bearing.text().strip(),
         }

@@ -123,13 +123,17 @@ class OpenInventory:
             return first_waiting(inventory, ids[start:] + ids[:start])
 
     def place_of(self, shape: Shape) -> QgsPointXY:
-        return self._to_wgs84.transform(_geometry(shape).convexHull().centroid().asPoint())
+        geometry = _geometry(shape)
+        centre = geometry.convexHull().centroid()
+        if geometry.type() == Qgis.GeometryType.Line:  # that of a bend lies beside it
+            centre = geometry.nearestPoint(centre)
+        return self._to_wgs84.transform(centre.asPoint())
 
-    def shape_at(self, place: QgsPointXY, like: Shape | None, is_area: bool) -> Shape:
-        """A marking keeps its outline; one that never had any gets a small square."""
-        if not is_area:
+    def shape_at(self, place: QgsPointXY, like: Shape | None, is_paint: bool) -> Shape:
+        """Paint keeps its shape; a marking that never had any gets a small square."""
+        if not is_paint:
             return list(self._to_own.transform(place))
-        if not like or _geometry(like).type() != Qgis.GeometryType.Polygon:
+        if not like or _geometry(like).type() == Qgis.GeometryType.Point:
             corners = (travelled(place, 1, bearing) for bearing in (45, 135, 225, 315, 45))
             return [[list(self._to_own.transform(corner)) for corner in corners]]
         shift = self._to_own.transform(place) - self._to_own.transform(self.place_of(like))

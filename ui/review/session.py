@@ -16,10 +16,10 @@ from qgis.gui import QgsMapCanvas
 
 from ...bridge.layers import WGS84
 from ...bridge.translation import tr
-from ...core.common.classes import MARKING, SIGN
+from ...core.common.classes import MARKING, MARKING_TYPES
 from ...core.common.errors import UserError
 from ...core.common.inventory.file import FRAME
-from ...core.common.schema import Status
+from ...core.common.schema import KIND_OF_LAYER, Status
 from . import records
 from .dock import AssetDock
 from .open_inventory import OpenInventory
@@ -43,7 +43,7 @@ class Session:
 
     @property
     def kind(self) -> str:
-        return str(self.record.get("kind") or (SIGN if self.layer_name == "signs" else MARKING))
+        return str(self.record.get("kind") or KIND_OF_LAYER.get(self.layer_name, MARKING))
 
     @property
     def shows_inventory(self) -> bool:
@@ -191,6 +191,10 @@ def _question(record: dict[str, Any]) -> str:
 
 def _title(record: dict[str, Any]) -> str:
     name = record.get("name") or str(record.get("class") or "").replace("_", " ").capitalize()
+    if record.get("pattern"):
+        name = ", ".join(filter(None, (name, record["pattern"], record.get("colour"))))
+    elif record.get("type") in MARKING_TYPES:
+        name = record["type"].replace("_", " ").capitalize()
     legend = str(record.get("legend") or "")
     if record.get("legend_by") == "unread":
         legend = tr("(legend unread)")

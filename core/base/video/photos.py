@@ -39,6 +39,10 @@ def to_jpeg(picture: np.ndarray, quality: int = 90) -> bytes:
     return cv2.imencode(".jpg", picture, [cv2.IMWRITE_JPEG_QUALITY, quality])[1].tobytes()
 
 
+def from_jpeg(jpeg: bytes) -> np.ndarray:
+    return np.asarray(cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR))
+
+
 def resize(picture: np.ndarray, scale: float) -> np.ndarray:
     if scale == 1:
         return picture

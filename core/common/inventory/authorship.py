@@ -43,6 +43,11 @@ class AsMapped(NamedTuple):
         return f"{self.asset_class}|{self.sign_type}|{self.lon:.8f}|{self.lat:.8f}"
 
 
+def line_look(record: Mapping[str, Any]) -> str:
+    """What stands for a line's type in `as_mapped`."""
+    return f"{record.get('pattern') or ''} {record.get('colour') or ''}"
+
+
 def id_field(layer: str) -> str:
     return "support_id" if layer == "supports" else "asset_id"
 

@@ -11,6 +11,7 @@ from collections import defaultdict
 from collections.abc import Iterable, Sequence
 
 from ..schema import UNKNOWN_TYPE, Finding, Status, Verdict
+from .authorship import line_look
 from .file import ASSET_LAYERS, Inventory, Row
 from .structure import TABLES
 
@@ -96,6 +97,8 @@ def _missed_since_last_seen(ordered: Sequence[Row]) -> list[Row]:
 
 
 def _in_words(instead: Row) -> str:
+    if instead.get("pattern"):
+        return line_look(instead).strip()
     sign_type = instead.get("type") if instead.get("type") != UNKNOWN_TYPE else None
     words = [sign_type or instead.get("class") or ""]
     if (legend := instead.get("legend")) and not words[0].endswith(legend):

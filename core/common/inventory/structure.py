@@ -8,7 +8,17 @@ from __future__ import annotations
 
 import sqlite3
 
-from ..schema import HISTORY_LAYOUTS, INTEGER, LAYOUTS, REAL, TEXT, TIME, Field, Layout
+from ..schema import (
+    ASSET_LAYOUTS,
+    HISTORY_LAYOUTS,
+    INTEGER,
+    LAYOUTS,
+    REAL,
+    TEXT,
+    TIME,
+    Field,
+    Layout,
+)
 from .styles import style_for
 
 GEOM, FID = "geom", "fid"
@@ -45,7 +55,7 @@ RELATIONS = (
     ("frames", "detections", "frame_id"),
     *(
         (assets, many, "asset_id")
-        for assets in ("signs", "markings", "unlocated")
+        for assets in (layout.name for layout in ASSET_LAYOUTS)
         for many in ("pictures", "detections")
     ),
 )
@@ -58,6 +68,7 @@ _INDEXES = {
     "signs_by_support": "signs (support_id)",
     "signs_by_id": "signs (asset_id)",
     "markings_by_id": "markings (asset_id)",
+    "lines_by_id": "lines (asset_id)",
     "unlocated_by_id": "unlocated (asset_id)",
     "frames_by_id": "frames (frame_id)",
     "supports_by_id": "supports (support_id)",
@@ -122,11 +133,8 @@ def furnish(database: sqlite3.Connection) -> None:
     """Gives a new file the styles and links that QGIS uses without the plugin."""
     database.execute(_STYLES)
     _list_in_contents(database, "layer_styles", "attributes", 0)
-    database.executemany(
-        "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, "
-        "f_geometry_column, styleName, styleQML, useAsDefault) VALUES ('', '', ?, 'geom', ?, ?, 1)",
-        [(name, name, style) for name in LAYOUTS if (style := style_for(name))],
-    )
+    for name in LAYOUTS:
+        _store_style(database, name)
     database.execute(_RELATIONS)
     _register_relation(database, "gpkgext_relations")
     for one, many, key in RELATIONS:
@@ -158,6 +166,18 @@ def _create(database: sqlite3.Connection, layout: Layout) -> None:
         "REPLACE INTO gpkg_geometry_columns VALUES (?, ?, ?, ?, 0, 0)",
         (layout.name, GEOM, kind, srs_id),
     )
+    if stored_fields(database, "layer_styles"):
+        _store_style(database, layout.name)
+
+
+def _store_style(database: sqlite3.Connection, layer: str) -> None:
+    if style := style_for(layer):
+        database.execute(
+            "INSERT INTO layer_styles (f_table_catalog, f_table_schema, f_table_name, "
+            "f_geometry_column, styleName, styleQML, useAsDefault) "
+            "VALUES ('', '', ?, 'geom', ?, ?, 1)",
+            (layer, layer, style),
+        )
 
 
 def _list_in_contents(database: sqlite3.Connection, table: str, kind: str, srs_id: int) -> None:

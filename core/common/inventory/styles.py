@@ -2,14 +2,24 @@
 
 from __future__ import annotations
 
-from ..classes import MARKING_CLASSES, SIGN_CLASSES
-from ..schema import CONDITIONS, LAYOUTS, Review
+from ..classes import (
+    CLASSES,
+    DASHED,
+    DOUBLE,
+    LINE_COLOURS,
+    LINE_PATTERNS,
+    MARKING_CLASSES,
+    SIGN_CLASSES,
+    SOLID,
+)
+from ..schema import CONDITIONS, KIND_OF_LAYER, LAYOUTS, Review
 from . import qml
 from .qml import Symbol
 
 _RED, _BLUE, _AMBER = "205,32,44,255", "20,92,176,255", "250,196,30,255"
 _WHITE, _DARK, _GREY = "255,255,255,255", "35,35,35,255", "130,130,130,255"
 _GREEN, _ORANGE, _PALE = "0,158,85,255", "225,110,0,255", "200,200,200,255"
+_ASPHALT = "85,85,90,255"
 # Shape, turn, fill and rim: each class looks like its sign.
 _SIGN_SYMBOLS = {
     "danger": ("equilateral_triangle", 0, _WHITE, _RED),
@@ -85,6 +95,8 @@ _EDITABLE = (
     "code",
     "legend",
     "plate",
+    "pattern",
+    "colour",
     "facing",
     "heading",
     "side",
@@ -102,6 +114,10 @@ def style_for(layer: str) -> str | None:
     if layer == "markings":
         symbols = {name: _marking_symbol(name or "other") for name in (*MARKING_CLASSES, "")}
         return _of_assets(layer, qml.categorized("class", symbols), _CLASS_TITLE, "NULL")
+    if layer == "lines":
+        symbols = {name: _painted_line_symbol(name or SOLID) for name in (*LINE_PATTERNS, "")}
+        detail = "concat_ws(', ', pattern, colour, length_m || ' m')"
+        return _of_assets(layer, qml.categorized("pattern", symbols), _CLASS_TITLE, detail)
     if layer == "unlocated":
         colour = f"if(review = 'rejected', '{_PALE}', {_REVIEW_COLOUR.format(255, repr(_ORANGE))})"
         cross = _marker("cross2", 2.6, _DARK, _ORANGE, 0.6, outlineColor=colour)
@@ -141,12 +157,14 @@ def _of_assets(layer: str, renderer: str, title: str, detail: str) -> str:
     main = [name for name in names if name in (*_EDITABLE, "score", "reason")]
     screening = [name for name in names if name.startswith("scr")]
     tabs = {"Record": main, "Details": [n for n in names if n not in (*main, *screening, *hidden)]}
-    classes = {"signs": SIGN_CLASSES, "markings": MARKING_CLASSES}.get(layer)
+    classes = CLASSES.get(KIND_OF_LAYER.get(layer, ""))
     choices = {
         "review": list(Review),
         "condition": CONDITIONS,
         "class": classes or sorted({*SIGN_CLASSES, *MARKING_CLASSES}),
     }
+    if layer == "lines":
+        choices |= {"pattern": LINE_PATTERNS, "colour": LINE_COLOURS}
     tip = f"[% {_PICTURE} %]<b>{_text(title)}</b> ({_text('review')})<br>{_text(detail)}"
     form = qml.form(tabs | ({"Screening": screening} if screening else {}), choices, _EDITABLE, tip)
     return qml.document(renderer, title, tip, form)
@@ -203,6 +221,28 @@ def _marking_symbol(name: str) -> Symbol:
     }
     fill = qml.layer("SimpleFill", bound, color=f"{colour},170", outline_color=f"{colour},255")
     return "fill", fill
+
+
+def _painted_line_symbol(pattern: str) -> Symbol:
+    """Paint on a strip of asphalt, whose colour tells how the review went."""
+    widen = "if(class = 'stop_line', 0.7, 0)"
+    asphalt_mm = 1.7 if pattern == DOUBLE else 1.1
+    ground = {
+        "outlineColor": f"if({_REJECTED}, '{_PALE}', {_REVIEW_COLOUR.format(255, '@value')})",
+        "outlineWidth": f"{asphalt_mm} + {widen}",
+    }
+    paint = {
+        "outlineColor": f"if(colour = 'yellow', '{_AMBER}', @value)",
+        "outlineWidth": f"0.45 + {widen}",
+    }
+    shared = {"capstyle": "flat", "joinstyle": "round"}
+    layers = qml.layer("SimpleLine", ground, line_color=_ASPHALT, line_width=asphalt_mm, **shared)
+    style = "dash" if pattern == DASHED else "solid"
+    for offset_mm in (-0.35, 0.35) if pattern == DOUBLE else (0,):
+        layers += qml.layer(
+            "SimpleLine", paint, line_color=_WHITE, line_style=style, offset=offset_mm, **shared
+        )
+    return "line", layers
 
 
 def _marker(

@@ -8,13 +8,21 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from ..catalogue import catalogue_of, legend_of_type
-from ..classes import SIGN
 from ..errors import UserError
 from ..inventory import history
-from ..inventory.authorship import AsMapped
+from ..inventory.authorship import AsMapped, line_look
 from ..inventory.file import Row
 from ..inventory.geometry import Shape
-from ..schema import BY_HAND, LAYER_OF_KIND, LAYOUTS, Finding, Review, Verdict, is_standing
+from ..schema import (
+    BY_HAND,
+    KIND_OF_LAYER,
+    LAYER_OF_KIND,
+    LAYOUTS,
+    Finding,
+    Review,
+    Verdict,
+    is_standing,
+)
 from .log import Decision, deciding
 
 
@@ -85,7 +93,7 @@ class Reviewer:
             if not others:
                 raise UserError("Choose another record to merge into this one.")
             if len({_kind(*record) for record in (*others, (layer, kept))}) > 1:
-                raise UserError("A sign and a marking cannot be merged.")
+                raise UserError("A sign, a marking and a line cannot be merged with each other.")
             if layer == "unlocated" and any(name != layer for name, _ in others):
                 raise UserError("Show the located record, and merge the unlocated one into it.")
             views = sum(row["views"] or 0 for _, row in (*others, (layer, kept)))
@@ -166,12 +174,13 @@ def _as_it_stands_now(decision: Decision, layer: str, row: Row, observation: Row
             values |= {"legend": speed, "legend_by": "type"}
         values |= catalogue_of(decision.inventory).meaning(row | values)
     # Should the old face come back, that is a change again, and no old mistake.
-    mapped = AsMapped.of(row)._replace(asset_class=values["class"], sign_type=sign_type)
+    look = line_look(values) if layer == "lines" else sign_type
+    mapped = AsMapped.of(row)._replace(asset_class=values["class"], sign_type=look)
     return values | {"as_mapped": str(mapped)} | _corrected(row)
 
 
 def _kind(layer: str, row: Row) -> str:
-    return str(row["kind"] if layer == "unlocated" else SIGN if layer == "signs" else "marking")
+    return str(KIND_OF_LAYER.get(layer) or row["kind"])
 
 
 def _corrected(row: Row) -> Row:

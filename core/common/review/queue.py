@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from ..intervals import Share
 from ..inventory.file import Inventory
-from ..schema import AWAITING_A_VERDICT, UNREAD, Review
+from ..schema import AWAITING_A_VERDICT, KIND_OF_LAYER, UNREAD, Review
 
 CONFIDENT_SCORE = 0.8
 SAMPLE_SIZE = 100
@@ -29,6 +29,7 @@ UNLOCATED, CHANGED, LOW_SCORE, UNREAD_LEGEND, RARE_TYPE, SAMPLE, REST = REASONS 
 _RECORDS = """
 SELECT asset_id, score, review, status, type, legend_by, 0 FROM signs UNION ALL
 SELECT asset_id, score, review, status, NULL, NULL, 0 FROM markings UNION ALL
+SELECT asset_id, score, review, status, NULL, NULL, 0 FROM lines UNION ALL
 SELECT asset_id, score, review, NULL, NULL, NULL, 1 FROM unlocated
 """
 
@@ -46,7 +47,7 @@ def build_queue(inventory: Inventory, seed: int = 0) -> Queue:
     # The sample is of the records as they were mapped, whatever has become of them since.
     placed = {row["asset_id"] for row in _removed(inventory, "unlocated")}
     scores = {row[0]: row[1] for row in records if row[2] != Review.ADDED and not row[6]}
-    for row in (*_removed(inventory, "signs"), *_removed(inventory, "markings")):
+    for row in (row for layer in KIND_OF_LAYER for row in _removed(inventory, layer)):
         if row.get("review") != Review.ADDED:
             scores[row["asset_id"]] = row.get("score")
     confident = [n for n, s in scores.items() if (s or 0) >= CONFIDENT_SCORE and n not in placed]

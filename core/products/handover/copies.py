@@ -18,7 +18,7 @@ from ...common.inventory.opening import compact, copy_inventory, reading, writin
 from ...common.progress import Progress
 from ...common.schema import LAYOUTS
 
-LAYERS = ("signs", "supports", "markings", "unlocated")
+LAYERS = ("signs", "supports", "markings", "lines", "unlocated")
 _LONGEST_TEXT_BYTES = 254
 _FORMULA_STARTS = ("=", "+", "-", "@", "\t", "\r")
 _OWN_BOOKKEEPING = ("fid", "as_mapped", "outline", "rotate_deg", "thumb")
@@ -55,7 +55,7 @@ def write_plain_copies(inventory: Path, folder: Path, progress: Progress) -> Non
         columns = {name: column[kept] for name, column in columns.items()}
         lon, lat = positions(geometries[kept]).round(8).T
         places = {"lon": lon, "lat": lat}
-        if layer == "markings":
+        if layer in ("markings", "lines"):
             places["wkt"] = shapely.to_wkt(geometries[kept], rounding_precision=8)
         named = columns | {_unused(n, list(columns), 20): c for n, c in places.items()}
         rows = zip(*map(_cells, named.values()), strict=True)

@@ -11,14 +11,14 @@ from typing import Any
 import numpy as np
 
 from ...base.drives import split_drives
-from ...base.geodesy import distances_m
+from ...base.geodesy import distances_m, line_lengths_m
 from ...base.inventory_tables import standing_table, table_of
 from ...base.page import figure, page, table, tag
 from ...base.roads import driven_roads, driven_stretches
-from ...base.tables import Table
+from ...base.tables import GEOMETRY, Table
 from ...common.inventory.file import CLOSE_UP, Inventory
 from ...common.review.queue import CONFIDENT_SCORE, build_queue, estimated_precision
-from ...common.schema import ASSET_LAYOUTS, FRAMES, UNREAD, Review
+from ...common.schema import ASSET_LAYOUTS, FRAMES, KIND_OF_LAYER, UNREAD, Review
 from ..condition_report import screening_parts
 
 _LISTED, _PICTURES = 200, 12
@@ -58,6 +58,7 @@ def survey_summary(inventory: Inventory, name: str) -> tuple[str, dict[str, Any]
             "told only from independent ground truth, with Assess accuracy.",
         ),
         *(part for title, records in assets.items() for part in _counts(title, records)),
+        *_line_lengths(standing["lines"]),
     ]
     if gaps:
         parts.append(tag("h2", "Road not covered"))
@@ -100,9 +101,25 @@ def _counts(title: str, records: Table) -> Iterator[str]:
     yield table([key.capitalize(), *(state.capitalize() for state in states)], rows)
 
 
+def _line_lengths(lines: Table) -> Iterator[str]:
+    """From the geometry, which people may have edited."""
+    if not len(lines):
+        return
+    totals_m: Counter[tuple[str, ...]] = Counter()
+    looks = zip(lines["class"], lines["pattern"], lines["colour"], strict=True)
+    for look, length_m in zip(looks, line_lengths_m(lines[GEOMETRY]), strict=True):
+        totals_m[look] += length_m
+    rows = [
+        [*(word.replace("_", " ") or "unknown" for word in look), round(length_m)]
+        for look, length_m in sorted(totals_m.items())
+    ]
+    yield tag("h2", "Metres of line")
+    yield table(["Class", "Pattern", "Colour", "Length (m), with the gaps between dashes"], rows)
+
+
 def _condition(inventory: Inventory, standing: dict[str, Table]) -> Iterator[str]:
     scores, ids, classes = (
-        np.concatenate([standing[layer][name] for layer in ("signs", "markings")])
+        np.concatenate([standing[layer][name] for layer in KIND_OF_LAYER])
         for name in ("screening", "asset_id", "class")
     )
     yield from screening_parts(scores[np.isfinite(scores)])

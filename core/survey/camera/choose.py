@@ -75,6 +75,10 @@ def upright_turns(mount: Settings) -> int:
     return -int(mount.get("rotate_deg", 0)) // 90
 
 
+def upright_size(width: int, height: int, mount: Settings) -> tuple[int, int]:
+    return (height, width) if upright_turns(mount) % 2 else (width, height)
+
+
 def _from_numbers(settings: Settings, width: int, height: int) -> Lens:
     own_width = settings.get("width", width)
     own_height = settings.get("height", height * own_width / width)

@@ -21,7 +21,7 @@ from ...common.errors import UserError
 from ...common.progress import Progress
 from ...common.schema import REAR
 from ..telemetry.embedded import gopro_settings
-from .choose import MOUNT_KEYS, choose_lens, mounted, upright_turns
+from .choose import MOUNT_KEYS, choose_lens, mounted, upright_size, upright_turns
 from .lens import PANORAMA, Lens
 from .motion import Step, matched_pixels, measure_step, mount_from
 from .mount import rotations
@@ -85,7 +85,7 @@ def survey_mount(
     source = frames["source"][0]
     values = {key: settings[key] for key in (*MOUNT_KEYS, "rotate_deg") if key in settings}
     turns = upright_turns(settings)
-    chosen = choose_lens(settings, source, *size[:: -1 if turns % 2 else 1])
+    chosen = choose_lens(settings, source, *upright_size(*size, settings))
     lens = chosen.lens
     # Tracking is quick and exact, but loses the road where frames are far apart.
     for tracking in (False,) if is_photo(source) else (True, False):
@@ -131,8 +131,8 @@ def survey_mount(
         )
     if matches and not found and "pitch_deg" not in values and lens.projection != PANORAMA:
         progress.warn(
-            f"The camera's tilt could not be measured in {source}, so it is taken as level. If it "
-            "pointed down, enter `pitch_deg` as a camera value, or markings will be missed."
+            f"The camera's tilt could not be measured in {source}, so it is taken from the horizon "
+            "in each picture. For exact markings and lines, enter `pitch_deg` as a camera value."
         )
     _warn_of_stabilisation(source, progress)
     return values

@@ -12,13 +12,13 @@ from typing import Any
 import cv2
 import numpy as np
 
+from ..recognition.line_paint import FRESH_CONTRAST
 from .views import View
 
 _SMALLEST_PX, _FACE_PX = 20, 48
 _FRESH_SATURATION = 0.85
 _WORST_LEAN_DEG = 20.0
 _TILTS_DEG = np.arange(-24, 24.1, 1.0)
-_FRESH_CONTRAST = 1.9  # of white paint against asphalt, in picture values
 _HUES_DEG = (355, 215, 48)  # red, blue and yellow
 _UNCOLOURED = ("traffic_light", "other")
 
@@ -108,7 +108,7 @@ def paint_left(view: View) -> float:
     if best <= 0 or not meant.any():
         return 0.0
     solid = np.clip(contrast[meant] / (0.8 * best), 0, 1).mean()
-    return float(solid * min(best / np.log(_FRESH_CONTRAST), 1))
+    return float(solid * min(best / np.log(FRESH_CONTRAST), 1))
 
 
 def _of(summary: Callable[[np.ndarray], Any], values: np.ndarray) -> float:

@@ -15,7 +15,8 @@ import shapely
 from ...base.work.keys import key_for
 from ...base.work.pool import Outcome, Work
 from ...common.catalogue import Catalogue, catalogue_of
-from ...common.inventory.authorship import is_touched, write_as_survey
+from ...common.classes import NUMBER, OTHER, WORD
+from ...common.inventory.authorship import entered_fields, is_touched, write_as_survey
 from ...common.inventory.file import CLOSE_UP, Inventory, Row
 from ...common.inventory.opening import reading, writing
 from ...common.progress import Progress
@@ -24,11 +25,12 @@ from ..recognition.recogniser import Models
 from ..storing.cameras import camera_from
 from .condition import screen_marking, screen_sign
 from .meaning import read_sign
+from .painted_text import read_paint
 from .plates import is_plate, link_plates
 from .views import View
 
 _VIEWS = 3
-_KNOWN_BEFORE = {"signs": ("class", "type", "type_score"), "markings": ("class",)}
+_KNOWN_BEFORE = {"signs": ("class", "type", "type_score"), "markings": ("class", "type")}
 _SCREENING = ("screening", "scr_colour", "scr_clear", "scr_lean")
 
 
@@ -46,6 +48,9 @@ def describe_inventory(path: Path, models: Models, work: Work, progress: Progres
                 if layer == "signs":
                     edited = earlier_catalogue if is_touched(inventory, layer, record) else None
                     values = _merged(record, values, catalogue, edited)
+                else:
+                    entered = entered_fields(inventory, layer, record) & {"type", "legend"}
+                    values = {n: v for n, v in values.items() if not (n in entered and record[n])}
                 write_as_survey(inventory, layer, record, values)
         link_plates(inventory, catalogue)
         inventory.set_settings({"country": catalogue.country, "catalogue": catalogue.additions})
@@ -94,10 +99,16 @@ def _describe(records: list[tuple[Row, list[View]]], models: Models) -> Outcome:
     described = (
         read_sign(known, views, classifier, models.catalogue) | screen_sign(views, known["class"])
         if known["layer"] == "signs"
-        else screen_marking(views)
+        else screen_marking(views) | _painted_text(known, views)
         for known, views in records
     )
     return Outcome([json.dumps(values).encode() for values in described])
+
+
+def _painted_text(known: Row, views: list[View]) -> Row:
+    if known["class"] == OTHER and known["type"] in (None, WORD, NUMBER):
+        return read_paint(views, known["type"] or WORD)
+    return {}
 
 
 def _views(inventory: Inventory, record: Row, cameras: dict[str, Any], is_sign: bool) -> list[View]:

@@ -28,7 +28,9 @@ def read_legend(views: Sequence[View], kind: str) -> str:
         text, score = _joined(read_lines(view.part(-0.05, -0.05, 1.05, 1.05), min(width_px, 480)))
         return parse_legend(text, kind), score
 
-    return _vote([v for v in views if max(v.size_px) >= _SMALLEST_PX], read, kind != "text", False)
+    return vote_of_views(
+        [v for v in views if max(v.size_px) >= _SMALLEST_PX], read, kind != "text", False
+    )
 
 
 def read_plates(views: Sequence[View]) -> str:
@@ -42,7 +44,7 @@ def read_plates(views: Sequence[View]) -> str:
         return text if sum(map(str.isalnum, text)) > 2 else "", score
 
     usable = [v for v in views if v.size_px[1] >= _SMALLEST_FOR_PLATES_PX and v.free_below > 0.25]
-    return _vote(usable, read, False, True)
+    return vote_of_views(usable, read, False, True)
 
 
 def parse_legend(text: str, kind: str) -> str:
@@ -70,7 +72,7 @@ def _joined(lines: list[Line]) -> Reading:
     return " ".join(line.text for line in lines), min((line.score for line in lines), default=0)
 
 
-def _vote(
+def vote_of_views(
     views: Sequence[View], read: Callable[[View], Reading], exact: bool, usually_blank: bool
 ) -> str:
     """Views are read from the best down, only until two agree."""

@@ -5,8 +5,9 @@ from __future__ import annotations
 from dataclasses import dataclass
 from functools import cached_property
 
-import cv2
 import numpy as np
+
+from ...base.video.photos import from_jpeg
 
 
 @dataclass(frozen=True)
@@ -18,7 +19,7 @@ class View:
 
     @cached_property
     def picture(self) -> np.ndarray:
-        return np.asarray(cv2.imdecode(np.frombuffer(self.jpeg, np.uint8), cv2.IMREAD_COLOR))
+        return from_jpeg(self.jpeg)
 
     @cached_property
     def box(self) -> np.ndarray:

@@ -1,7 +1,9 @@
-"""Follows each sign through a drive, and decides once, from all its views, whether it is there.
+"""Follows each asset through a drive, and decides once, from all its views, whether it is there.
 
 One frame often leaves a doubt. Over a drive, a real sign is seen again and again where geometry
 says it must be, if only faintly. A chance likeness is not, and what is on a vehicle moves.
+Paint lies on the road, so it has one place and size in every view, while a car's door smears and a
+reflection moves with us.
 """
 
 from __future__ import annotations
@@ -11,10 +13,11 @@ import numpy as np
 from ...base.geodesy import Plane
 from ...base.tables import GEOMETRY, Table
 from ...common.camera_settings import Settings
-from ...common.classes import SIGN
+from ...common.classes import LINE, SIGN
 from ...common.progress import SILENT
 from .found import Found, Reason
 from .georeference import LocatedDrive, locate_drives
+from .markings import frames_showing
 
 _BEST_VIEWS = 3  # whose mean score speaks for the sign
 _SURE = 0.9  # such a sign is never dropped: a person should see it
@@ -27,22 +30,22 @@ _MOVING = (Reason.KEEPS_ITS_DISTANCE, Reason.TINY_OR_MOVING, Reason.IN_OUR_PATH)
 
 
 def confirmed_sightings(
-    frames: Table, detections: Table, camera: Settings, threshold: float
+    frames: Table, detections: Table, camera: Settings, thresholds: np.ndarray
 ) -> np.ndarray:
-    """Which detections to keep, of those down to a faint score. Markings all stay."""
-    is_sign = detections["kind"] == SIGN
-    kept = ~is_sign | (detections["score"] >= threshold)
-    if not (is_sign.any() and _is_a_drive(frames)):
+    """Which detections to keep, of those down to a faint score. Each has its kind's threshold."""
+    kept = detections["score"] >= thresholds
+    rows = np.flatnonzero(detections["kind"] != LINE)
+    if not (len(rows) and _is_a_drive(frames)):
         return kept
-    rows = np.flatnonzero(is_sign)
-    signs, plane = detections.take(rows), Plane(frames.lon_lat)
-    for drive in locate_drives(frames, signs, {"": camera}, plane, SILENT):
+    followed, plane = detections.take(rows), Plane(frames.lon_lat)
+    for drive in locate_drives(frames, followed, {"": camera}, plane, SILENT):
         # Photos may have nothing to do with each other, unless their features were matched.
         if drive.rig.poses.photos and "doubt_deg" not in drive.rig.mount:
             continue
         for item in drive.found:
             own = rows[drive.rows[item.rows]]
-            kept[own] = _is_there(item, detections["score"][own], drive, threshold)
+            is_there = _is_there if item.kind == SIGN else _is_paint
+            kept[own] = is_there(item, detections["score"][own], drive, thresholds[own[0]])
     return kept
 
 
@@ -62,6 +65,19 @@ def _is_there(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: f
     seen_share = len(scores) / len(views)
     belief = views[-_BEST_VIEWS:].mean() * min(1, 0.5 + 0.5 * seen_share / _SEEN_SHARE_NEEDED)
     return bool(belief >= threshold or scores.max() >= _SURE)
+
+
+def _is_paint(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: float) -> bool:
+    """A frame that shows its spot from near by and finds nothing counts as a score of 0."""
+    rig = drive.rig
+    clear = frames_showing(rig, drive.correction, item.rows[0], item.xy_m)
+    missed = len(np.setdiff1d(clear, rig.frames[item.rows]))
+    views = np.r_[np.zeros(missed), np.sort(scores)]
+    if len(views) == 1 and not rig.poses.photos:  # in video, paint is never in one frame alone
+        return False
+    return bool(
+        views[-_BEST_VIEWS:].mean() >= threshold and len(scores) >= _SEEN_SHARE_NEEDED * len(views)
+    )
 
 
 def _frames_that_must_show(item: Found, drive: LocatedDrive) -> np.ndarray:

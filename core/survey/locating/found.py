@@ -34,7 +34,8 @@ class Found:
     asset_class: str
     reason: str = ""  # why it could not be placed
     bearing_deg: float = 0.0  # in the plane: a sign's facing, a marking's heading
-    ring_m: np.ndarray | None = None  # a marking's outline, around `xy_m`
+    ring_m: np.ndarray | None = None  # a marking's outline or a line's course, around `xy_m`
+    views_along_m: np.ndarray = field(default_factory=lambda: np.zeros(0))  # of a line's views
     values: dict[str, Any] = field(default_factory=dict)  # further fields of its record
     drive: int = 0
     dist_m: float = 0.0  # along that drive
@@ -44,6 +45,10 @@ class Found:
     passes: int = 1
     level_m: float = 0.0  # of a sign's centre, on the scale of the poses
     size_m: float = 0.0  # a sign's longer side, as seen
+
+    @property
+    def course_m(self) -> np.ndarray:
+        return self.xy_m + (np.zeros((1, 2)) if self.ring_m is None else self.ring_m)
 
 
 def vote(names: Iterable[str], weights: Iterable[float]) -> str:

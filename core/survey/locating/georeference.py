@@ -14,11 +14,12 @@ from ...base.tables import GEOMETRY, Table, groups
 from ...base.video.clip import nearest
 from ...common.camera_settings import Settings
 from ...common.catalogue import Catalogue
-from ...common.classes import MARKING, SIGN, class_for
+from ...common.classes import CLASSES, MARKING, SIGN, class_for, runs_along
 from ...common.errors import UserError
 from ...common.progress import SILENT, Progress
 from ...common.schema import BOX
 from .found import Found
+from .lines.joining import join_passes
 from .one_drive import agreement, locate_drive
 from .passes import match_passes, merge
 from .poses import Poses
@@ -57,17 +58,20 @@ def georeference(
             item.values |= type_and_legend(item, detections)
             found.append(item)
     placed = [item for item in found if not item.reason]
-    merged = [merge([placed[index] for index in group]) for group in match_passes(placed)]
+    spots = [item for item in placed if not runs_along(item.kind, item.asset_class)]
+    merged = [merge([spots[index] for index in group]) for group in match_passes(spots)]
+    merged += join_passes([item for item in placed if runs_along(item.kind, item.asset_class)])
     items = sorted(
         merged + [item for item in found if item.reason], key=lambda i: (i.drive, i.dist_m)
     )
     assets = to_tables(items, frames, frame_rows, detections, plane, catalogue or Catalogue())
     assets.cameras.update(corrected)
     progress.info(
-        f"Found {len(assets.signs)} signs on {len(assets.supports)} supports and "
-        f"{len(assets.markings)} markings; {len(assets.unlocated)} sightings could not be placed."
+        f"Found {len(assets.signs)} signs on {len(assets.supports)} supports, "
+        f"{len(assets.markings)} markings and {assets.lines['length_m'].sum():.0f} m of lines; "
+        f"{len(assets.unlocated)} sightings could not be placed."
         if items
-        else "No signs or markings were found on this drive."
+        else "No signs, markings or lines were found on this drive."
     )
     return assets
 
@@ -129,8 +133,10 @@ def _checked(frames: Table, detections: Table, progress: Progress) -> tuple[Tabl
     detections["score"][np.isnan(detections["score"])] = 1.0
     for row, (kind, name) in enumerate(zip(detections["kind"], detections["class"], strict=True)):
         kind = kind.lower() or (MARKING if detections["outline"][row] else SIGN)
-        if kind not in (SIGN, MARKING):
-            raise UserError(f'`kind` is "{kind}" in detection {row + 1}. Write sign or marking.')
+        if kind not in CLASSES:
+            raise UserError(
+                f'`kind` is "{kind}" in detection {row + 1}. Write sign, marking or line.'
+            )
         detections["kind"][row], detections["class"][row] = (
             kind,
             class_for(name, kind) or name or "other",

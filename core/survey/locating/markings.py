@@ -16,7 +16,7 @@ from .rig import Correction, Rig
 
 _BUCKET_M = 40.0
 _ROWS_OF_STRIPES = ("pedestrian_crossing", "give_way_triangles")
-_CLEAR_VIEW_M = 14.0
+_CLEAR_VIEW_M, _CLEAR_ASIDE_M = 14.0, 7.0
 
 
 def track_markings(views: MarkingViews, rig: Rig, classes: np.ndarray) -> list[np.ndarray]:
@@ -214,15 +214,21 @@ def _unconfirmed(
     rig: Rig, correction: Correction, rows: np.ndarray, centre: np.ndarray, score: float
 ) -> str:
     """Real paint is found in most of the frames that show its spot from near by."""
-    poses, frame = rig.poses, rig.frames[rows[0]]
-    start, end = np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-40, 40]))
-    x, y, heading = poses.at(np.arange(start, end), correction.lag_s)[:, :3].T
-    dx, dy, angle = centre[0] - x, centre[1] - y, np.radians(heading)
-    camera = rig.camera(rig.which[rows[0]], correction)
-    road_m = np.c_[dx * np.cos(angle) - dy * np.sin(angle), dx * np.sin(angle) + dy * np.cos(angle)]
-    road_m -= (camera.right_m, camera.forward_m)
-    shown = camera.lens.shows(camera.road_to_pixels(road_m), 0.1 * camera.lens.height)
-    chances = int((shown & (np.hypot(*road_m.T) < _CLEAR_VIEW_M)).sum())
+    chances = len(frames_showing(rig, correction, rows[0], centre))
     if chances >= 3 * len(rows) and score < 0.85:
         return f"found in only {len(rows)} of the {chances} frames that show the spot"
     return ""
+
+
+def frames_showing(rig: Rig, correction: Correction, row: int, spot_m: np.ndarray) -> np.ndarray:
+    """Those near a detection's frame that have a clear view of a spot on the road."""
+    poses, frame = rig.poses, rig.frames[row]
+    near = np.arange(*np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-40, 40])))
+    x, y, heading = poses.at(near, correction.lag_s)[:, :3].T
+    dx, dy, angle = spot_m[0] - x, spot_m[1] - y, np.radians(heading)
+    camera = rig.camera(rig.which[row], correction)
+    road_m = np.c_[dx * np.cos(angle) - dy * np.sin(angle), dx * np.sin(angle) + dy * np.cos(angle)]
+    road_m -= (camera.right_m, camera.forward_m)
+    shown = camera.lens.shows(camera.road_to_pixels(road_m), 0.1 * camera.lens.height)
+    is_in_reach = (np.hypot(*road_m.T) < _CLEAR_VIEW_M) & (abs(road_m[:, 0]) < _CLEAR_ASIDE_M)
+    return near[shown & is_in_reach]

@@ -2,18 +2,22 @@
 
 from __future__ import annotations
 
+import math
 from pathlib import Path
 
 import numpy as np
 
 from ...base.tables import Table
 from ...common.camera_settings import Settings
-from ...common.classes import MARKING, SIGN
+from ...common.classes import LINE, MARKING, SIGN, STOP_LINE
 from ...common.errors import UserError
 from ...common.progress import Progress
 from ...common.schema import BOX, UNKNOWN_TYPE
 from .calibrate import MarkingEvidence, SignEvidence, calibrate, measure_noise, prior_spreads
 from .found import Found
+from .lines.across import lines_across
+from .lines.along import lines_along
+from .lines.strokes import Strokes
 from .marking_views import MarkingViews, hull_points, outlines_px
 from .markings import describe_markings, track_markings
 from .rig import Correction, Rig
@@ -23,6 +27,7 @@ from .signs import describe_signs
 
 _OF_PHOTOS = Noise(heading_deg=3.0, pitch_deg=2.5, position_m=1.0)
 _FIRST_LOOK_AT = 4000  # detections; enough to calibrate on
+_BLOCK = 500  # detections
 
 
 def locate_drive(
@@ -33,8 +38,9 @@ def locate_drive(
     correction, doubts = Correction(), spreads
     noise = _OF_PHOTOS if rig.poses.photos else Noise()
     # Blocks from all along the drive, each long enough to hold whole tracks.
-    blocks = np.arange(len(detections)) // 500
-    rows = np.flatnonzero(blocks % -(-len(detections) // _FIRST_LOOK_AT) == 0)
+    rows = np.flatnonzero(detections["kind"] != LINE)
+    every = math.ceil(len(rows) / _FIRST_LOOK_AT)
+    rows = rows[np.arange(len(rows)) // _BLOCK % max(every, 1) == 0]
     sample = _Drive(detections.take(rows), rig.take(rows))
     for looseness in (3.0, 1.5):
         loose = noise if rig.poses.photos else noise.scaled(looseness, looseness)
@@ -47,10 +53,31 @@ def locate_drive(
     _report(rig, correction, doubts, name, progress)
     whole = sample if len(rows) == len(detections) else _Drive(detections, rig)
     found = whole.describe(correction, noise, Correction(*doubts))
+    found += _lines(detections, rig, correction, Correction(*doubts))
     for item in found:
         times_s = rig.poses.times_s[rig.frames[item.rows]]
         item.span_s = times_s.min(), times_s.max()
     return found, correction
+
+
+def _lines(detections: Table, rig: Rig, correction: Correction, doubts: Correction) -> list[Found]:
+    rows = np.flatnonzero(detections["kind"] == LINE)
+    if not len(rows):
+        return []
+    strokes = Strokes.of(detections.take(rows), rig.take(rows), correction, _range_doubt(doubts))
+    is_across = strokes.detections["class"] == STOP_LINE
+    found = [
+        *lines_along(strokes, np.flatnonzero(~is_across)),
+        *lines_across(strokes, np.flatnonzero(is_across)),
+    ]
+    for item in found:
+        item.rows = rows[item.rows]
+    return found
+
+
+def _range_doubt(doubts: Correction) -> float:
+    """The share by which every distance on the road may be wrong."""
+    return float(np.hypot(doubts.log_focal, doubts.log_height))
 
 
 def locate_signs(detections: Table, rig: Rig, correction: Correction) -> list[Found]:
@@ -127,7 +154,7 @@ class _Drive:
             )
         if len(self.markings):
             views, tracks = self._marking_tracks(correction)
-            doubt = float(np.hypot(doubts.log_focal, doubts.log_height))
+            doubt = _range_doubt(doubts)
             markings = describe_markings(
                 self.markings, self.outlines, self.marking_rig, correction, views, tracks, doubt
             )

@@ -12,7 +12,7 @@ from ...common.classes import SIGN
 from .found import Found, vote
 
 CEP_PER_SIGMA = 1.1774
-_SAME_PASS_M = 70.0
+SAME_PASS_M = 70.0
 _LONG_HALT_S = 15.0
 _NEIGHBOURHOOD_M = 120.0
 SAME_DRIFT_S = 45.0
@@ -44,7 +44,7 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     def same_pass(i: np.ndarray, j: np.ndarray) -> np.ndarray:
         # A receiver drifts on during a long halt, so what follows one is another pass.
         pause_s = np.maximum(first_s[i] - last_s[j], first_s[j] - last_s[i])
-        near = (drive[i] == drive[j]) & (abs(dist_m[i] - dist_m[j]) < _SAME_PASS_M)
+        near = (drive[i] == drive[j]) & (abs(dist_m[i] - dist_m[j]) < SAME_PASS_M)
         return near & (pause_s < _LONG_HALT_S)
 
     apart = ~same_pass(a, b)
@@ -94,7 +94,7 @@ def _unlike(a: Found, b: Found) -> float:
     if a.kind != b.kind:
         return np.inf
     turn = abs((a.bearing_deg - b.bearing_deg + 180) % 360 - 180)
-    turn = 0 if turn != turn else turn  # a record that someone drew may have no direction
+    turn = np.nan_to_num(turn)  # a record that someone drew may have no direction
     if a.kind == SIGN:
         types = {item.values.get("type") for item in (a, b)} - {None, "", "unknown"}
         cost = (turn / 30) ** 2 + min(((a.values["height_m"] - b.values["height_m"]) / 0.5) ** 2, 5)

@@ -12,11 +12,11 @@ from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
 from ...base.geodesy import Plane
-from ...base.tables import GEOMETRY, Table, groups
+from ...base.tables import GEOMETRY, Table, groups, positions
 from ...common.catalogue import Catalogue, is_sure_of
-from ...common.classes import MARKING, SIGN
-from ...common.inventory.authorship import AsMapped
-from ...common.schema import BOX, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, Review
+from ...common.classes import LINE, MARKING, SIGN
+from ...common.inventory.authorship import AsMapped, line_look
+from ...common.schema import BOX, LINES, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, Review
 from ..camera.choose import from_text
 from ..camera.mount import Camera
 from ..recognition.boxes import corners
@@ -33,10 +33,15 @@ class Assets:
     signs: Table
     supports: Table
     markings: Table
+    lines: Table
     unlocated: Table
     detections: Table  # with the asset that each became part of
     # By `drive`: the camera as the sightings corrected it, and that correction.
     cameras: dict[float, tuple[Camera, Correction]] = field(default_factory=dict)
+
+    @property
+    def records(self) -> tuple[Table, ...]:
+        return self.signs, self.markings, self.lines, self.unlocated
 
 
 def type_and_legend(item: Found, detections: Table) -> dict[str, Any]:
@@ -70,21 +75,20 @@ def to_tables(
     xy_m = np.array([item.xy_m for item in items]).reshape(-1, 2)
     lon_lat, north_deg = plane.to_degrees(xy_m), plane.north_deg(xy_m)
     boxes = np.stack([detections[name] for name in BOX], -1)
-    records: dict[str, list[dict[str, Any]]] = {SIGN: [], MARKING: [], "": []}
+    records: dict[str, list[dict[str, Any]]] = {SIGN: [], MARKING: [], LINE: [], "": []}
     for index, item in enumerate(items):
         best, frame = item.rows[0], frame_rows[item.rows[0]]
         detections["asset_id"][item.rows] = index + 1
         bearing = round(item.bearing_deg + north_deg[index]) % 360
-        named = type_and_legend(item, detections)
-        placed_outline = item.ring_m is not None and not item.reason
+        named, shape = type_and_legend(item, detections), _shape(item, lon_lat[index], plane)
+        place = positions(np.array([shape[GEOMETRY]]))[0] if item.kind == LINE else lon_lat[index]
+        look = line_look(item.values) if item.kind == LINE else named["type"]
         records["" if item.reason else item.kind].append(
             item.values
             | named
+            | shape
             | {name: frames[name][frame] for name in ("frame_id", "source", "video_s", "utc")}
             | {
-                GEOMETRY: plane.polygon(item.ring_m + item.xy_m)
-                if placed_outline
-                else shapely.Point(lon_lat[index]),
                 "asset_id": index + 1,
                 "kind": item.kind,
                 "class": item.asset_class,
@@ -96,7 +100,7 @@ def to_tables(
                 "views": len(item.rows),
                 "passes": item.passes,
                 "review": Review.UNREVIEWED,
-                "as_mapped": str(AsMapped(item.asset_class, named["type"], *lon_lat[index])),
+                "as_mapped": str(AsMapped(item.asset_class, look, *place)),
                 "det_id": detections["det_id"][best],
                 "rotate_deg": from_text(detections["mount"][best]).get("rotate_deg", 0),
                 "outline": detections["outline"][best]
@@ -110,9 +114,19 @@ def to_tables(
         signs,
         supports,
         Table.from_rows(MARKINGS, records[MARKING]),
+        Table.from_rows(LINES, records[LINE]),
         Table.from_rows(UNLOCATED, records[""]),
         detections,
     )
+
+
+def _shape(item: Found, lon_lat: np.ndarray, plane: Plane) -> dict[str, Any]:
+    if item.ring_m is None or item.reason:
+        return {GEOMETRY: shapely.Point(lon_lat)}
+    if item.kind == MARKING:
+        return {GEOMETRY: plane.polygon(item.course_m)}
+    length_m = shapely.linestrings(item.course_m).length
+    return {GEOMETRY: plane.line(item.course_m), "length_m": round(length_m, 1)}
 
 
 def _supports(signs: Table, items: list[Found], plane: Plane) -> Table:

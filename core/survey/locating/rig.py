@@ -11,7 +11,7 @@ import numpy as np
 from ...base.tables import Table, groups
 from ...common.camera_settings import Settings
 from ...common.schema import REAR
-from ..camera.choose import ChosenLens, choose_lens, from_text, mounted
+from ..camera.choose import ChosenLens, choose_lens, from_text, mounted, upright_size
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera, rotations
 from .poses import Poses
@@ -55,7 +55,7 @@ class Rig:
         @cache
         def camera_number(text: str, source: str, width: float, height: float) -> int:
             mount = _mount(text, given, frames["camera"][0])
-            size = (height, width) if mount.get("rotate_deg", 0) % 180 else (width, height)
+            size = upright_size(int(width), int(height), mount)
             return numbers.setdefault(mounted(lens_for(source, *size).lens, mount), len(numbers))
 
         columns = [frames[name][rows].tolist() for name in ("source", "width", "height")]

@@ -8,7 +8,7 @@ import cv2
 import numpy as np
 import shapely
 
-from ...base.video.photos import resize, to_jpeg
+from ...base.video.photos import from_jpeg, resize, to_jpeg
 
 _LONGEST_PX, _THUMBNAIL_PX = 384, 64
 _BELOW_SIGN = 1.5  # heights of the sign, to take in its plates and some of its post
@@ -33,7 +33,7 @@ def to_wkt(outline: np.ndarray) -> str:
 
 def thumbnail(outline_wkt: str, jpeg: bytes) -> str:
     """The middle of a close-up, small enough to be a field of its record."""
-    picture = cv2.imdecode(np.frombuffer(jpeg, np.uint8), cv2.IMREAD_COLOR)
+    picture = from_jpeg(jpeg)
     low, high = np.reshape(shapely.from_wkt(outline_wkt).bounds, (2, 2))
     margin = (high - low).max() * 0.15 + 2
     (x0, y0), (x1, y1) = np.maximum([low - margin, high + margin], 0).astype(int)

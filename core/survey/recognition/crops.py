@@ -64,6 +64,7 @@ class CropClassifier:
     def __init__(self, path: Path) -> None:
         self._network = Network(path)
         self.classes: list[str] = json.loads(self._network.metadata["classes"])
+        self.types = list(json.loads(self._network.metadata.get("types", "{}")))
 
     def __call__(self, picture: np.ndarray, box: np.ndarray) -> Opinion:
         logits = _logits(self._network, picture, box)

@@ -5,7 +5,7 @@ from __future__ import annotations
 import base64
 import json
 from collections.abc import Iterator
-from dataclasses import dataclass, replace
+from dataclasses import asdict, dataclass, replace
 from pathlib import Path
 from typing import Any
 
@@ -55,7 +55,7 @@ class Detected:
 def detect(
     frames: Table, settings: Settings, models: Models, work: Work, progress: Progress = SILENT
 ) -> Detected:
-    """Faint sightings of signs are among the results."""
+    """Faint sightings are among the results."""
     if not len(frames):
         raise UserError("The frames table is empty. Sample frames first, or select some.")
     frames.require("frame_id", "source")
@@ -84,13 +84,12 @@ def detect(
     for problem in problems:
         progress.warn(problem)
     parts, close_ups, done = [], [], 0
-    for drive, mount, own in zip(drives, mounts, keys, strict=True):
+    for drive, own in zip(drives, keys, strict=True):
         for row, key in enumerate(own):
             result = work.get(key)
             done += result is not None
             if result and (found := json.loads(result)):
                 shared = {"frame_id": drive["frame_id"][row]}
-                shared["mount"] = to_text(frame_mount(mount, drive, row))
                 parts += [{n: v for n, v in f.items() if n != "close_up"} | shared for f in found]
                 close_ups += [(key, place) for place in range(len(found))]
     if not done:
@@ -122,15 +121,16 @@ def _detect_in(frames: Table, settings: Settings, mount: Settings, models: Model
     recognise, outcome = models.load(), Outcome([None] * len(frames))
     for row, picture, camera in upright_pictures(frames, settings, mount, outcome.problems):
         aim_known = "doubt_deg" in mount or camera.lens.projection == PANORAMA
-        found = [_as_row(picture, *each) for each in recognise(picture, camera, aim_known)]
+        own = recognise.horizon.aimed(picture, camera.lens, frame_mount(mount, frames, row))
+        sightings = recognise(picture, mounted(camera.lens, own), aim_known)
+        found = [_as_row(picture, *each) | {"mount": to_text(own)} for each in sightings]
         outcome.results[row] = json.dumps(found).encode()
     return outcome
 
 
 def _as_row(picture: np.ndarray, kind: str, sighting: Sighting) -> dict[str, Any]:
     outline = corners(sighting.box) if sighting.outline is None else sighting.outline
-    inner, jpeg = close_up(picture, outline, kind == SIGN)
-    return {
+    row = {
         "kind": kind,
         "class": sighting.asset_class,
         "type": sighting.sign_type,
@@ -139,5 +139,8 @@ def _as_row(picture: np.ndarray, kind: str, sighting: Sighting) -> dict[str, Any
         "score": round(sighting.score, 3),
         **dict(zip(BOX, sighting.box.round(1).tolist(), strict=True)),
         "outline": "" if sighting.outline is None else to_wkt(outline),
-        "close_up": [inner, base64.b64encode(jpeg).decode()],
     }
+    if sighting.paint:  # a line is in every frame, so only its chosen frame gets a close-up
+        return row | asdict(sighting.paint)
+    inner, jpeg = close_up(picture, outline, kind == SIGN)
+    return row | {"close_up": [inner, base64.b64encode(jpeg).decode()]}

@@ -13,10 +13,17 @@ import numpy as np
 from ...base.video.photos import resize
 from ...base.work.keys import content_key, key_for
 from ...common.catalogue import Catalogue
-from ...common.classes import MARKING, SIGN
-from ...common.locations import CROP_MODEL, MARKING_CROP_MODEL, MARKING_MODEL, SIGN_MODEL
+from ...common.classes import SIGN
+from ...common.locations import (
+    CROP_MODEL,
+    HORIZON_MODEL,
+    MARKING_CROP_MODEL,
+    MARKING_MODEL,
+    SIGN_MODEL,
+)
 from ..camera.lens import PANORAMA
 from ..camera.mount import Camera
+from .horizon import HorizonFinder
 from .markings import MarkingFinder
 from .runtime import device_name
 from .signs import SignFinder
@@ -39,7 +46,8 @@ class Models:
     @property
     def key(self) -> str:
         own = (self.signs or SIGN_MODEL, self.markings or MARKING_MODEL, self.types or CROP_MODEL)
-        files = [content_key(path) for path in (*own, CROP_MODEL, MARKING_CROP_MODEL)]
+        always = (CROP_MODEL, MARKING_MODEL, MARKING_CROP_MODEL, HORIZON_MODEL)
+        files = [content_key(path) for path in (*own, *always)]
         return key_for(files, self.catalogue.country, self.catalogue.additions, device_name())
 
     def load(self) -> Recogniser:
@@ -59,6 +67,7 @@ class Recogniser:
     def __init__(self, models: Models) -> None:
         self.signs = SignFinder(models.signs, models.types, models.catalogue)
         self.markings = MarkingFinder(models.markings)
+        self.horizon = HorizonFinder()
 
     def __call__(
         self, picture: np.ndarray, camera: Camera, aim_known: bool
@@ -66,7 +75,7 @@ class Recogniser:
         yield from (
             (SIGN, s) for s in self.find_signs(picture, camera, aim_known, self.signs.faint)
         )
-        yield from ((MARKING, s) for s in self.markings(picture, camera))
+        yield from self.markings.with_lines(picture, camera, self.markings.faint)
 
     def find_signs(
         self,

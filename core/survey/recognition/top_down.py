@@ -49,8 +49,17 @@ class TopDownView:
     def warp(self, picture: np.ndarray) -> np.ndarray:
         return cv2.remap(picture, self._map, None, cv2.INTER_LINEAR)
 
+    def shows(self, view_px: np.ndarray) -> np.ndarray:
+        pixels = np.floor(view_px).astype(int)
+        nearest = np.clip(pixels, 0, np.array(self.seen.shape[::-1]) - 1)
+        return (pixels == nearest).all(axis=-1) & self.seen[nearest[..., 1], nearest[..., 0]]
+
+    def to_road(self, view_px: np.ndarray) -> np.ndarray:
+        """Metres right of and away from the camera, looking the way that the view does."""
+        return view_to_road(view_px + self._origin_px)
+
     def to_source(self, view_px: np.ndarray) -> np.ndarray:
-        return self.camera.road_to_pixels(self._sign * view_to_road(view_px + self._origin_px))
+        return self.camera.road_to_pixels(self._sign * self.to_road(view_px))
 
     def from_source(self, source_px: np.ndarray) -> np.ndarray:
         return road_to_view(self._sign * self.camera.pixels_to_road(source_px)) - self._origin_px

@@ -17,6 +17,7 @@ from ...common.errors import UserError
 from ...common.locations import cache_folder
 from .boxes import ious, keep_best
 from .runtime import Network
+from .surfaces import METADATA_KEY, Surfaces
 
 # What a model expects to be shown, from the `view` entry of its metadata.
 WHOLE_FRAME = "frame"  # a perspective picture shrunk to the training size; the default
@@ -24,6 +25,13 @@ FULL_RESOLUTION = "full_resolution"
 TOP_DOWN = "top_down"
 _MOST_CANDIDATES = 1000
 _PAD_PX = 32
+
+
+@dataclass(frozen=True)
+class LinePaint:
+    pattern: str  # empty if the view shows too little to tell
+    colour: str  # empty in a grey picture
+    screening: float
 
 
 @dataclass
@@ -37,6 +45,7 @@ class Sighting:
     sign_type: str = ""
     type_score: float = np.nan
     class_share: float = 1.0  # the chance of its class, if it is a sign at all
+    paint: LinePaint | None = None  # of a line
 
 
 class YoloModel:
@@ -87,6 +96,12 @@ class YoloModel:
 
     def find(self, picture: np.ndarray, threshold: float) -> list[Sighting]:
         """Look at the picture at its own size."""
+        return self.segment(picture, threshold)[0]
+
+    def segment(
+        self, picture: np.ndarray, threshold: float
+    ) -> tuple[list[Sighting], Surfaces | None]:
+        """The same, with the surfaces where the model has learnt them."""
         height, width = picture.shape[:2]
         padded = self.network.fixed_size or tuple(
             -(-n // _PAD_PX) * _PAD_PX for n in (height, width)
@@ -110,7 +125,8 @@ class YoloModel:
             name = self.classes[indices[i]]
             if name and min(boxes[i, 2:] - boxes[i, :2]) >= 2:
                 sightings.append(Sighting(name, float(scores[i]), boxes[i].astype(float), outline))
-        return sightings
+        weights_text = self.network.metadata.get(METADATA_KEY)
+        return sightings, Surfaces.of(prototypes[0], weights_text) if weights_text else None
 
     def _candidates(
         self, rows: np.ndarray, mask_count: int, size: tuple[int, ...], threshold: float

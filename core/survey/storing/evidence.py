@@ -9,19 +9,37 @@ import numpy as np
 from ...base.tables import Table, groups
 from ...base.video.clip import turned
 from ...base.video.frames import frame_keys, in_batches, pictures_of
-from ...base.video.photos import resize, to_jpeg
+from ...base.video.photos import from_jpeg, resize, to_jpeg
 from ...base.work.keys import key_for
 from ...base.work.pool import Outcome, Work
+from ...common.classes import LINE
 from ...common.inventory.file import CLOSE_UP, FRAME, Picture
 from ...common.progress import Progress
 from ..camera.choose import from_text, upright_turns
 from ..locating.marking_views import outlines_px
 from ..locating.records import Assets
-from ..recognition.close_ups import to_wkt
+from ..recognition.close_ups import close_up, to_wkt
 from ..recognition.detect import CloseUpKey, stored_close_up
 
 _FRAME_PX, _FRAME_BYTES = 1920, 240_000
 _CLOSE_UPS, _CLOSE_UP_BYTES = 8, 70_000
+_LINE_SIGHTING_EVERY_M = 20.0
+
+
+def worth_storing(assets: Assets, frames: Table) -> np.ndarray:
+    """Which detections. A line is in every frame, so it keeps one now and then."""
+    detections = assets.detections
+    frame_rows = np.searchsorted(frames["frame_id"], detections["frame_id"])
+    stretches = frames["dist_m"][frame_rows] // _LINE_SIGHTING_EVERY_M
+    keys = np.c_[np.nan_to_num(detections["asset_id"]), frames["drive"][frame_rows], stretches]
+    is_first = np.isin(np.arange(len(keys)), np.unique(keys, axis=0, return_index=True)[1])
+    is_chosen = (detections["kind"] != LINE) | is_first | _is_best(assets)
+    return is_chosen & np.isfinite(detections["asset_id"])
+
+
+def _is_best(assets: Assets) -> np.ndarray:
+    best_ids = np.concatenate([table["det_id"] for table in assets.records])
+    return np.isin(assets.detections["det_id"], best_ids)
 
 
 def evidence(
@@ -29,8 +47,7 @@ def evidence(
 ) -> Iterator[Picture]:
     """For each record its best frame, and close-ups from the best view down."""
     detections = assets.detections
-    records = (assets.signs, assets.markings, assets.unlocated)
-    is_best = np.isin(detections["det_id"], np.concatenate([t["det_id"] for t in records]))
+    is_best = _is_best(assets)
     ids, firsts = np.unique(detections["frame_id"][is_best], return_index=True)
     turns = [upright_turns(from_text(text)) for text in detections["mount"][is_best][firsts]]
     needed = frames.take(np.searchsorted(frames["frame_id"], ids))
@@ -43,7 +60,10 @@ def evidence(
         if jpeg := work.get(wholes[at]):
             outline = outlines_px(best)[0] * frame_scale(needed["width"][at], needed["height"][at])
             yield Picture(asset_id, int(best["det_id"][0]), FRAME, to_wkt(outline), jpeg)
-        for row in rows[:_CLOSE_UPS]:
+            if best["kind"][0] == LINE:
+                shown = close_up(from_jpeg(jpeg), outline, is_sign=False)
+                yield Picture(asset_id, int(best["det_id"][0]), CLOSE_UP, *shown)
+        for row in rows[: 0 if best["kind"][0] == LINE else _CLOSE_UPS]:
             shown = stored_close_up(work, close_ups[row])
             yield Picture(asset_id, int(detections["det_id"][row]), CLOSE_UP, *shown)
             if (stored := stored + len(shown[1])) > _CLOSE_UP_BYTES:

@@ -27,7 +27,7 @@ def write_inventory(
     crs: str,
     settings: Mapping[str, Any],
 ) -> None:
-    records = (assets.signs, assets.markings, assets.unlocated)
+    records = assets.records
     for table in (*records, assets.supports, track, frames, assets.detections):
         write_table(path, table, crs)
     with adopting(path) as inventory:

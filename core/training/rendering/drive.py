@@ -2,7 +2,7 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from datetime import UTC, datetime
 from fractions import Fraction
 from functools import cached_property
@@ -16,7 +16,7 @@ import shapely
 from ...base.geodesy import Plane
 from ...base.tables import GEOMETRY, Table
 from ...common.progress import SILENT, Progress
-from ...common.schema import MARKINGS, SIGNS, TRACK
+from ...common.schema import LINES, MARKINGS, SIGNS, TRACK
 from ...survey.camera.lens import Lens
 from ...survey.camera.mount import Camera
 from ...survey.telemetry.export import write_gpx
@@ -34,6 +34,9 @@ def front_camera(width_px: int = 1280) -> Camera:
 def rear_camera(width_px: int = 1280) -> Camera:
     lens = Lens.from_hfov(90, width_px, width_px * 9 // 16)
     return Camera(lens, height_m=1.4, pitch_deg=-39, yaw_deg=180)
+
+
+_BLIND_M = 6.0  # at the ends of a drive
 
 
 @dataclass(frozen=True)
@@ -147,6 +150,20 @@ class Drive:
         rings = ((m, shapely.get_coordinates(m.outline.exterior)) for m in self.world.markings)
         rows = [{GEOMETRY: self.plane.polygon(ring), "class": m.asset_class} for m, ring in rings]
         return Table.from_rows(MARKINGS, rows)
+
+    def true_lines(self) -> Table:
+        """As far as both a front and a rear camera see them."""
+        rows = []
+        for line in self.world.lines:
+            part = replace(
+                line,
+                from_m=max(line.from_m, _BLIND_M),
+                to_m=min(line.to_m, self.world.length_m - _BLIND_M),
+            )
+            if part.from_m <= part.to_m:
+                look = {"class": line.asset_class, "pattern": line.pattern, "colour": line.colour}
+                rows.append({GEOMETRY: self.plane.line(self.world.course(part)), **look})
+        return Table.from_rows(LINES, rows)
 
 
 def _options(encoding: Encoding) -> dict[str, str]:

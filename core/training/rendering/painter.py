@@ -3,20 +3,23 @@
 from __future__ import annotations
 
 from collections.abc import Iterator
+from dataclasses import replace
 
 import cv2
 import numpy as np
 import shapely
 
 from ...base.video.photos import resize
+from ...common.classes import DASHED, DOUBLE, STOP_LINE
 from ...survey.camera.mount import Camera
 from ..synthesis import effects, raster
 from ..synthesis.sign_faces import Face, draw_back
-from .world import LANE_M, Panel, World
+from .world import LANE_M, PaintedLine, Panel, World
 
 _TEXEL_M = 0.025
 _TILE_PX, _TILES = 256, 14
 _CANVAS_M = _TEXEL_M * _TILE_PX * _TILES
+_LINE_M, _STOP_LINE_M = 0.12, 0.4
 _SHARP_WITHIN_M = 16.0
 _DRAWN_WITHIN_M = 75.0
 _GRASS, _ASPHALT, _PAINT = (62, 112, 84), (88, 86, 85), (222, 226, 226)
@@ -110,15 +113,17 @@ class Painter:
         markings = [
             m for m in world.markings if m.outline.distance(shapely.Point(focus_m)) < _CANVAS_M
         ]
-        lines = [strip(near_m, middle_m + side * (LANE_M + 0.1), 0.12) for side in (-1, 1)]
-        dashes = [
-            strip(np.linspace(at, at + 3, 4), middle_m, 0.12) for at in near_m[near_m % 9 == 0]
+        lines = [
+            (shape, _KERB_COLOURS[line.colour])
+            for line in world.lines
+            for shape in _paint_of(world, line, near_m[0], near_m[-1])
+            if line.pattern != DASHED or not any(m.outline.intersects(shape) for m in markings)
         ]
-        lines += [d for d in dashes if not any(m.outline.intersects(d) for m in markings)]
         canvas = cv2.add(np.zeros_like(self._grain), (*_GRASS, 0))
         for shape, colour in (
             (strip(near_m, middle_m, 2 * LANE_M + 1.2), _ASPHALT),
-            *((paint, _PAINT) for paint in (*lines, *(m.paint for m in markings))),
+            *lines,
+            *((marking.paint, _PAINT) for marking in markings),
             *(
                 (strip(along_m, right_m, width_m), colour)
                 for along_m, right_m, width_m, colour in self._kerb_bands(near_m)
@@ -147,6 +152,30 @@ class Painter:
                 if name and len(along_m) > 1:
                     colour = tuple(kerb.shade * np.array(_KERB_COLOURS[name]))
                     yield along_m, side * (start_m + end_m) / 2, end_m - start_m, colour
+
+
+def _paint_of(world: World, line: PaintedLine, from_m: float, to_m: float) -> list[shapely.Polygon]:
+    """What lies between these stations."""
+    from_m, to_m = max(from_m, line.from_m), min(to_m, line.to_m)
+    if line.asset_class == STOP_LINE:
+        pieces, width_m = [line], _STOP_LINE_M
+    elif line.pattern == DASHED:
+        period_m = line.dash_m + line.gap_m
+        starts_m = np.arange(from_m - (from_m - line.from_m) % period_m, to_m, period_m)
+        pieces = [
+            replace(line, from_m=at, to_m=min(at + line.dash_m, line.to_m)) for at in starts_m
+        ]
+        width_m = _LINE_M
+    else:
+        asides_m = (-_LINE_M, _LINE_M) if line.pattern == DOUBLE else (0,)
+        pieces = [
+            replace(line, from_m=from_m, to_m=to_m, right_m=line.right_m + m) for m in asides_m
+        ]
+        width_m = _LINE_M
+    courses = [world.course(piece) for piece in pieces if from_m <= to_m]
+    return [
+        shapely.linestrings(c).buffer(width_m / 2, cap_style="flat") for c in courses if len(c) > 1
+    ]
 
 
 def _tree(rng: effects.Rng) -> np.ndarray:

@@ -3,11 +3,25 @@
 from __future__ import annotations
 
 from dataclasses import dataclass, field
+from itertools import product
 
 import numpy as np
+import shapely
 from scipy.ndimage import gaussian_filter1d
 
-from ...common.classes import KERB_PAINTS, MARKING_CLASSES, SIGN_CLASSES
+from ...common.classes import (
+    DASHED,
+    EDGE_LINE,
+    KERB_PAINTS,
+    LANE_LINE,
+    LINE_COLOURS,
+    LINE_PATTERNS,
+    MARKING_CLASSES,
+    SIGN_CLASSES,
+    SOLID,
+    STOP_LINE,
+    WHITE,
+)
 from ..synthesis.effects import Rng, pick
 from ..synthesis.marking_shapes import Marking, draw_marking
 from ..synthesis.sign_faces import Face, draw_face
@@ -15,6 +29,7 @@ from ..synthesis.sign_faces import Face, draw_face
 LANE_M = 3.5
 _STEP_M = 0.5
 _RUN_OUT_M = 90.0
+_DASHES_AND_GAPS_M = ((3.0, 6.0), (3.0, 9.0), (6.0, 3.0), (1.5, 1.5), (4.5, 7.5))
 
 
 @dataclass(frozen=True)
@@ -55,6 +70,20 @@ class KerbStretch:
 
 
 @dataclass(frozen=True)
+class PaintedLine:
+    """A stop line is `from_m` along the route, and reaches across the lane at `right_m`."""
+
+    asset_class: str
+    pattern: str
+    colour: str
+    from_m: float
+    to_m: float
+    right_m: float
+    dash_m: float = 3.0
+    gap_m: float = 6.0
+
+
+@dataclass(frozen=True)
 class World:
     """The route runs down the middle of the vehicle's lane. Metres east and north."""
 
@@ -66,6 +95,7 @@ class World:
     panels: list[Panel]
     markings: list[Marking]
     kerbs: list[KerbStretch] = field(default_factory=list)
+    lines: list[PaintedLine] = field(default_factory=list)
 
     def place(self, along_m: np.ndarray | float, right_m: float = 0.0) -> np.ndarray:
         x, y, heading = (
@@ -77,6 +107,15 @@ class World:
 
     def heading_at(self, along_m: np.ndarray | float) -> np.ndarray:
         return np.asarray(np.interp(along_m, self.along_m, self.heading_deg))
+
+    def course(self, line: PaintedLine) -> np.ndarray:
+        if line.asset_class == STOP_LINE:
+            return np.array(
+                [self.place(line.from_m, line.right_m + s * LANE_M / 2) for s in (-1, 1)]
+            )
+        return self.place(
+            np.r_[np.arange(line.from_m, line.to_m, _STEP_M), line.to_m], line.right_m
+        )
 
 
 def build_world(seed: int, length_m: float, keep_left: bool = False, empty: bool = False) -> World:
@@ -91,10 +130,36 @@ def build_world(seed: int, length_m: float, keep_left: bool = False, empty: bool
     route_m = np.cumsum(steps, axis=0) - steps / 2
     route_m -= route_m[round(_RUN_OUT_M / _STEP_M)]
     world = World(along_m, route_m, heading, length_m, LANE_M if keep_left else -LANE_M, [], [])
+    middle_m, ends_m = world.other_lane_m / 2, along_m[[0, -1]]
+    world.lines.append(PaintedLine(LANE_LINE, DASHED, WHITE, *ends_m, middle_m))
+    for side in (-1, 1):
+        world.lines.append(
+            PaintedLine(EDGE_LINE, SOLID, WHITE, *ends_m, middle_m + side * (LANE_M + 0.1))
+        )
     if not empty:
         _put_up_signs(rng, world)
         _paint_markings(rng, world)
     return world
+
+
+def vary_lines(rng: Rng, world: World) -> None:
+    """The centre line changes its pattern and colour now and then, and there are stop lines."""
+    centre, *edges = world.lines
+    world.lines[:] = edges
+    at_m, look = centre.from_m, (DASHED, WHITE)
+    while at_m < centre.to_m:
+        to_m = min(at_m + rng.uniform(50, 130), centre.to_m)
+        dash_m, gap_m = pick(rng, _DASHES_AND_GAPS_M)
+        world.lines.append(PaintedLine(LANE_LINE, *look, at_m, to_m, centre.right_m, dash_m, gap_m))
+        at_m, look = (
+            to_m,
+            pick(rng, [other for other in product(LINE_PATTERNS, LINE_COLOURS) if other != look]),
+        )
+    for at_m in np.arange(rng.uniform(20, 60), world.length_m - 10, 90):
+        line = PaintedLine(STOP_LINE, SOLID, WHITE, at_m, at_m, 0.0)
+        course = shapely.linestrings(world.course(line))
+        if all(marking.outline.distance(course) > 1.5 for marking in world.markings):
+            world.lines.append(line)
 
 
 def add_kerbs(rng: Rng, world: World) -> None:

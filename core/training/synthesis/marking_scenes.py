@@ -6,7 +6,7 @@ top-down view with slightly wrong angles, so it carries the blur and skew of rea
 
 from __future__ import annotations
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 import cv2
@@ -15,102 +15,114 @@ import shapely
 from shapely import affinity
 from shapely.geometry.base import BaseGeometry
 
-from ...common.classes import MARKING_CLASSES
+from ...common.classes import BOX_JUNCTION
 from ...survey.camera.lens import Lens
 from ...survey.camera.mount import Camera
-from ...survey.recognition.top_down import COLUMNS, PIXEL_M, ROWS, road_to_view, view_to_road
-from . import effects, raster, road_paint
+from ...survey.recognition.surfaces import LINE_ACROSS, LINE_ALONG, ROAD, SURFACES
+from ...survey.recognition.top_down import COLUMNS, ROWS, road_to_view, view_to_road
+from . import effects, raster
 from .effects import Rng, log_uniform, pick
-from .labels import Label, Photo
-from .marking_shapes import Marking, draw_marking
+from .labels import IGNORE, Label, Photo
+from .marking_layout import Layout, lay_out, paint_opacity
+from .road_photos import from_above, ground_from
+from .road_scenes import (
+    NO,
+    UNKNOWN,
+    YES,
+    RoadScene,
+    homography,
+    in_view,
+    label_round,
+    mapped,
+    mark,
+    seen_road,
+    unknown_surfaces,
+    warp_to_view,
+)
 
-_CLASS_DRAW = (*MARKING_CLASSES, "other", "other", "arrow_left", "arrow_straight")
 _WHITE, _YELLOW = np.array([1.0, 1.0, 1.0]), np.array([0.3, 0.78, 1.0])
+_LINES = (LINE_ALONG, LINE_ACROSS)
+_LINE_MARGIN_M = 0.07  # makes a double line one band, and a single one as wide as real labels are
+Shown = Callable[[BaseGeometry], BaseGeometry]  # from metres to what the view shows, in its pixels
 
 
 @dataclass
 class MarkingScenes:
-    """Makes square top-down pictures with their outlines."""
-
     roads: Sequence[Photo]  # photographs of roads without markings
     labelled: Sequence[Photo] = ()  # photographs whose markings are all outlined
     scenery: Sequence[Photo] = ()  # any street photographs, used for what stands on the road
-    side_px: int = ROWS
 
     def __call__(self, rng: Rng) -> tuple[np.ndarray, list[Label]]:
+        """A square picture for a dataset, with its outlines."""
         roll = rng.random()
-        if self.labelled and (roll < 0.1 or not self.roads):
-            view, labels = _from_above(rng, pick(rng, self.labelled))
-            view = effects.relight(rng, view)
-        elif roll < 0.22:
-            view, labels = _from_above(rng, pick(rng, self.roads))
-            view = effects.relight(rng, view)
+        if self.labelled and (roll < 0.3 or not self.roads):
+            scene = from_above(rng, pick(rng, self.labelled))
+        elif roll > 0.88:
+            scene = from_above(rng, pick(rng, self.roads))
         else:
-            view, labels = self._painted(rng)
-        # Centred near a marking, so that little of a small tile is empty.
-        centre = (
-            pick(rng, labels).points.mean(axis=0) if labels else np.array([COLUMNS / 2, ROWS * 0.7])
-        )
-        corner = centre + self.side_px * (rng.uniform(-0.3, 0.3, 2) - 0.5)
-        x, y = np.clip(corner, 0, np.array([COLUMNS, ROWS]) - self.side_px).astype(int)
-        window = shapely.box(x, y, x + self.side_px, y + self.side_px)
-        cut = [_clipped(label, window) for label in labels]
-        return view[y : y + self.side_px, x : x + self.side_px], [
-            c.moved((-x, -y)) for c in cut if c
-        ]
+            scene = self.painted(rng)
+        tile = scene.tile(rng, (ROWS, ROWS))
+        markings = [label for label in tile.labels if label.asset_class != IGNORE]
+        return effects.relight(rng, tile.view), markings
 
-    def _painted(self, rng: Rng) -> tuple[np.ndarray, list[Label]]:
+    def painted(self, rng: Rng) -> RoadScene:
         camera = _random_camera(rng)
-        seen = _seen_road(camera)
-        ground, edges_m = self._surface(rng)
-        markings, white, yellow = _lay_out(rng, seen, edges_m)
-        ground = _paint(rng, _paint(rng, ground, yellow, _YELLOW), white, _WHITE)
-        if rng.random() < 0.3:
-            light = effects.shadow(rng, ROWS, COLUMNS, 55)
+        seen = seen_road(camera)
+        ground, edges_m, is_drawn = self._surface(rng)
+        layout = lay_out(rng, seen, edges_m)
+        ground = _with_paint(rng, ground, layout)
+        if rng.random() < 0.4:
+            light = effects.shadow(rng, ROWS, COLUMNS, pick(rng, [25, 55, 55, 90]))
             ground = cv2.multiply(ground, cv2.merge([light**0.85, light, light]), dtype=cv2.CV_8U)
 
         size = (camera.lens.width, camera.lens.height)
-        to_picture = _homography(camera)
+        to_picture = homography(camera)
         picture = cv2.warpPerspective(ground, to_picture, size, borderMode=cv2.BORDER_REPLICATE)
         hidden = self._obstruct(rng, picture, camera)
-        picture = effects.degrade(rng, effects.relight(rng, picture))
-
         believed = replace(
             camera,
             pitch_deg=camera.pitch_deg + rng.normal(0, pick(rng, [0.3, 0.7, 1.5])),
             roll_deg=camera.roll_deg + rng.normal(0, 1),
             height_m=camera.height_m * np.exp(rng.normal(0, 0.1)),
         )
-        to_view = np.linalg.inv(_homography(believed))
-        view = _warp_to_view(picture, believed)
-        visible = shapely.box(0, 0, *size).difference(hidden)
-        visible = visible.intersection(_mapped(_in_view(seen), to_picture))
-        visible = visible.intersection(
-            _mapped(_in_view(_seen_road(believed)), _homography(believed))
+        view = warp_to_view(effects.degrade(rng, picture), believed)
+        to_view = np.linalg.inv(homography(believed))
+        visible = mapped(in_view(seen_road(believed)), homography(believed)).difference(hidden)
+        visible_m = shapely.transform(
+            mapped(
+                visible.intersection(mapped(in_view(seen), to_picture)), np.linalg.inv(to_picture)
+            ),
+            view_to_road,
         )
-        labels = []
-        for marking in markings:
-            outline, telltale = (
-                _mapped(_in_view(shape.intersection(seen)), to_picture).intersection(visible)
-                for shape in (marking.outline, marking.telltale)
-            )
-            share = _mapped(telltale, np.linalg.inv(to_picture)).area * PIXEL_M.prod()
-            needed = 0.15 if marking.asset_class == "pedestrian_crossing" else 0.35
-            if share > needed * marking.telltale.area and not outline.is_empty:
-                paint = _mapped(_in_view(marking.paint.intersection(seen)), to_view @ to_picture)
-                if _stands_out(view, paint):
-                    labels.append(_label(marking.asset_class, _mapped(outline, to_view)))
-        return view, labels
 
-    def _surface(self, rng: Rng) -> tuple[np.ndarray, tuple[float, float]]:
-        """The bare ground from above, and where the carriageway ends on either side."""
+        def shown(shape_m: BaseGeometry) -> BaseGeometry:
+            inside = shapely.get_parts(shape_m.intersection(visible_m))
+            areas = shapely.multipolygons(inside[shapely.area(inside) > 0])
+            return mapped(in_view(areas), to_view @ to_picture)
+
+        labels = []
+        for marking in layout.markings:
+            if (outline := shown(marking.outline)).area > 1:
+                share = marking.telltale.intersection(visible_m).area / marking.telltale.area
+                needed = 0.15 if marking.asset_class == "pedestrian_crossing" else 0.45
+                is_plain = share > needed and _stands_out(view, shown(marking.paint))
+                labels.append(
+                    label_round(outline, marking.asset_class if is_plain else IGNORE, marking.kind)
+                )
+        carriageway_m = shapely.box(edges_m[0], seen.bounds[1], edges_m[1], seen.bounds[3])
+        return RoadScene(
+            view, labels, _surfaces(view, layout, carriageway_m, seen, shown, is_drawn)
+        )
+
+    def _surface(self, rng: Rng) -> tuple[np.ndarray, tuple[float, float], bool]:
+        """The bare ground from above, where the carriageway ends, and whether that is drawn."""
         u = rng.uniform
-        ground, _ = _from_above(rng, pick(rng, self.roads), fill=True)
+        ground = ground_from(rng, pick(rng, self.roads))
         edges_m = (-pick(rng, [u(2, 6), u(5, 9), 9]), pick(rng, [u(2, 3), u(3, 7), 9]))
-        if rng.random() < 0.3:
-            return cv2.convertScaleAbs(ground, alpha=u(0.5, 0.9)), edges_m
-        if self.scenery and rng.random() < 0.6:
-            ground, _ = _from_above(rng, pick(rng, self.scenery), fill=True, skyline=True)
+        if rng.random() < 0.2:
+            return cv2.convertScaleAbs(ground, alpha=u(0.5, 0.9)), edges_m, False
+        if self.scenery:
+            ground = ground_from(rng, pick(rng, self.scenery), skyline=True)
         # The bottom middle of a road photograph is the surface itself.
         photo = pick(rng, self.roads).read()
         h, w = photo.shape[:2]
@@ -140,7 +152,7 @@ class MarkingScenes:
         for x, side in zip(edges_m, (-1, 1), strict=True):  # kerbs and pavements
             kerb = shapely.box(x, 0, x + side * pick(rng, [0.15, 0.3, u(1, 3)]), 26)
             raster.fill(ground, kerb, tuple(level * u(0.9, 1.7)), road_to_view)
-        return ground, edges_m
+        return ground, edges_m, True
 
     def _obstruct(self, rng: Rng, picture: np.ndarray, camera: Camera) -> BaseGeometry:
         """Paste stand-ins for vehicles, posts and the bonnet; return what they hide."""
@@ -184,41 +196,46 @@ def _random_camera(rng: Rng) -> Camera:
     return Camera(lens, u(1, 2.1), pitch, rng.normal(0, 2), rng.normal(0, 0.7))
 
 
-def _homography(camera: Camera) -> np.ndarray:
-    """From pixels of the top-down view to pixels of a pinhole camera."""
-    lens = camera.lens
-    origin, column, row = view_to_road(np.array([[0, 0], [1, 0], [0, 1]]))
-    road = np.c_[[*(column - origin), 0], [*(row - origin), 0], [*origin, -camera.height_m]]
-    intrinsics = np.array([[lens.fx, 0, lens.cx], [0, lens.fy, lens.cy], [0, 0, 1]])
-    return intrinsics @ camera.rotation.T @ road
+def _with_paint(rng: Rng, ground: np.ndarray, layout: Layout) -> np.ndarray:
+    shapes = [stripes.paint for stripes in layout.stripes] + [m.paint for m in layout.markings]
+    yellow_chances = [0.2] * len(layout.stripes)
+    yellow_chances += [0.9 if m.kind == BOX_JUNCTION else 0.07 for m in layout.markings]
+    is_yellow = rng.random(len(shapes)) < yellow_chances
+    for tint, has_it in ((_YELLOW, is_yellow), (_WHITE, ~is_yellow)):
+        if has_it.any():
+            opacity = paint_opacity(rng, [shapes[index] for index in np.flatnonzero(has_it)])
+            road_level = ground[ROWS // 2 :, 160:352].mean()
+            level = min(255, road_level * rng.uniform(1.2, 1.9) + rng.uniform(35, 100))
+            colour = cv2.add(np.zeros_like(ground), (*(tint * level), 0))
+            ground = effects.blend(ground, colour, opacity)
+    return ground
 
 
-def _warp_to_view(picture: np.ndarray, camera: Camera, fill: bool = False) -> np.ndarray:
-    return cv2.warpPerspective(
-        picture,
-        _homography(camera),
-        (COLUMNS, ROWS),
-        flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        borderMode=cv2.BORDER_REFLECT if fill else cv2.BORDER_CONSTANT,
-    )
-
-
-def _seen_road(camera: Camera) -> BaseGeometry:
-    """The part of the top-down view, in metres, that is in the picture."""
-    grid = view_to_road(np.mgrid[0 : COLUMNS + 1 : 8, 0 : ROWS + 1 : 6].T)
-    return shapely.multipoints(grid[camera.lens.shows(camera.road_to_pixels(grid))]).convex_hull
-
-
-def _in_view(shape_m: BaseGeometry) -> BaseGeometry:
-    return shapely.transform(shape_m, road_to_view)
-
-
-def _mapped(shape: BaseGeometry, homography: np.ndarray) -> BaseGeometry:
-    def apply(points: np.ndarray) -> np.ndarray:
-        projected = np.c_[points, np.ones(len(points))] @ homography.T
-        return projected[:, :2] / projected[:, 2:]
-
-    return shapely.transform(shape, apply).buffer(0)
+def _surfaces(
+    view: np.ndarray,
+    layout: Layout,
+    carriageway_m: BaseGeometry,
+    seen_m: BaseGeometry,
+    shown: Shown,
+    is_drawn: bool,
+) -> np.ndarray:
+    """Ground that is not drawn may hold real lines, and real road beside the carriageway."""
+    surfaces = unknown_surfaces()
+    if is_drawn:
+        surfaces[:] = NO
+        mark(surfaces, [ROAD], shown(carriageway_m), YES)
+    else:
+        mark(surfaces, SURFACES, shapely.box(0, 0, COLUMNS, ROWS).difference(shown(seen_m)), NO)
+    for stripes in layout.stripes:
+        band_px = shown(stripes.paint.buffer(_LINE_MARGIN_M, 1))
+        mark(surfaces, _LINES, band_px, NO if stripes.is_no_line else UNKNOWN)
+        if stripes.surface and _stands_out(view, shown(stripes.paint)):
+            mark(surfaces, _LINES, band_px, NO)
+            mark(surfaces, [ROAD, stripes.surface], band_px, YES)
+    for marking in layout.markings:
+        mark(surfaces, _LINES, shown(marking.outline), NO)
+        mark(surfaces, [ROAD], shown(marking.outline), YES)
+    return surfaces
 
 
 def _stands_out(view: np.ndarray, paint_px: BaseGeometry) -> bool:
@@ -227,108 +244,3 @@ def _stands_out(view: np.ndarray, paint_px: BaseGeometry) -> bool:
     raster.fill(paint, paint_px, 1)
     around = cv2.dilate(paint, np.ones((9, 9), np.uint8)) - paint
     return sum(cv2.mean(view, paint)) > sum(cv2.mean(view, around)) * 1.04 + 9
-
-
-def _label(asset_class: str, outline: BaseGeometry) -> Label:
-    whole = outline if outline.geom_type == "Polygon" else outline.convex_hull
-    return Label(asset_class, shapely.get_coordinates(whole.exterior.simplify(0.3)))
-
-
-def _clipped(label: Label, window: BaseGeometry) -> Label | None:
-    whole = shapely.Polygon(label.points).buffer(0)
-    inside = whole.intersection(window)
-    needed = 0.15 if label.asset_class == "pedestrian_crossing" else 0.4
-    return _label(label.asset_class, inside) if inside.area > max(needed * whole.area, 25) else None
-
-
-def _from_above(
-    rng: Rng, photo: Photo, fill: bool = False, skyline: bool = False
-) -> tuple[np.ndarray, list[Label]]:
-    """A photograph warped with a guessed camera that keeps its markings within the view."""
-    picture, labels = photo.read(), tuple(label.as_outline() for label in photo.labels)
-    if skyline:  # what stands beside a road, without the road and its unlabelled paint
-        picture, labels = picture[: len(picture) * 3 // 5], ()
-    height, width = picture.shape[:2]
-    if not labels and rng.random() < 0.5:
-        picture = cv2.flip(picture, 1)
-    lens = Lens.from_hfov(rng.uniform(55, 95), width, height)
-    horizon = height * rng.uniform(-0.3, 0.55)
-    if photo.horizon and not skyline:
-        horizon = height * (photo.horizon + rng.normal(0, 0.015))
-    elif fill and not skyline:  # only the lower half is sure to be road
-        picture, horizon = picture[height // 2 :], -lens.fy * rng.uniform(0.01, 0.06)
-        lens = replace(lens, height=len(picture), cy=0)
-    if labels:
-        top = min(label.points[:, 1].min() for label in labels)
-        horizon = top - lens.fy * 1.5 / rng.uniform(7, 22)
-    pitch = np.degrees(np.arctan((horizon - lens.cy) / lens.fy))
-    camera = Camera(lens, rng.uniform(1.3, 1.9), pitch, rng.normal(0, 4), rng.normal(0, 1))
-    if not labels:
-        return _warp_to_view(picture, camera, fill), []
-    to_picture = _homography(camera)
-    seen = _mapped(_in_view(_seen_road(camera)), to_picture)
-    shown = [c for label in labels if (c := _clipped(label, seen))]
-    to_view = np.linalg.inv(to_picture)
-    warped = [_label(c.asset_class, _mapped(shapely.Polygon(c.points), to_view)) for c in shown]
-    return _warp_to_view(picture, camera, fill), warped
-
-
-def _lay_out(
-    rng: Rng, seen: BaseGeometry, edges_m: tuple[float, float]
-) -> tuple[list[Marking], list[BaseGeometry], list[BaseGeometry]]:
-    """Markings in lanes, then all white paint and all yellow paint."""
-    u = rng.uniform
-    lane_m, shift_m = u(2.7, 3.9), u(-1, 1)
-    skew = rng.normal(0, pick(rng, [1.5, 4, 12]))
-    lanes = [x for x in shift_m + lane_m * np.arange(-2, 3) if edges_m[0] < x < edges_m[1]]
-    _, near, _, far = seen.bounds
-    markings: list[Marking] = []
-    y = u(near, far)
-    for _ in range(rng.integers(3, 18)):
-        marking = draw_marking(rng, pick(rng, _CLASS_DRAW))
-        y = y if rng.random() < 0.35 else near - 1 + (far - near + 1) * rng.random() ** 1.2
-        turn = pick(rng, [0] * 12 + [180] * 7 + [u(0, 360)]) + rng.normal(0, 2)
-        x = pick(rng, [*lanes, shift_m]) + rng.normal(0, 0.25)
-        marking = marking.moved(x, y - 10, turn).moved(0, 10, skew)
-        if all(marking.outline.distance(other.outline) > 0.5 for other in markings):
-            markings.append(marking)
-
-    bend = rng.normal(0, 0.002)
-    lines = [
-        road_paint.lane_line(rng, x, bend)
-        for x in shift_m + lane_m * (np.arange(-2, 4) - 0.5)
-        if edges_m[0] - 0.3 < x < edges_m[1] + 0.3 and rng.random() < 0.7
-    ]
-    for _ in range(rng.integers(3)):
-        piece = affinity.rotate(road_paint.clutter(rng), pick(rng, [0, 180]) + rng.normal(0, 5))
-        lines.append(affinity.translate(piece, u(*edges_m), u(near, far)))
-    kept_clear = shapely.union_all([m.outline.convex_hull.buffer(0.2, 1) for m in markings])
-    lines = [
-        affinity.rotate(line, -skew, (0, 10)).buffer(0).difference(kept_clear) for line in lines
-    ]
-    white: list[BaseGeometry] = []
-    yellow: list[BaseGeometry] = []
-    for shape, chance in [(s, 0.2) for s in lines] + [(m.paint, 0.07) for m in markings]:
-        (yellow if rng.random() < chance else white).append(shape)
-    return markings, white, yellow
-
-
-def _paint(
-    rng: Rng, ground: np.ndarray, shapes_m: list[BaseGeometry], tint: np.ndarray
-) -> np.ndarray:
-    if not shapes_m:
-        return ground
-    u = rng.uniform
-    canvas = np.zeros((ROWS * 2, COLUMNS * 2), np.uint8)
-    freshness = u(0.55, 1.2)
-    for shape in shapes_m:
-        strength = 255 * min(1, freshness * u(0.7, 1.5))
-        raster.fill(canvas, shape, strength, lambda points: road_to_view(points) * 2)
-    opacity = cv2.resize(canvas, (COLUMNS, ROWS), interpolation=cv2.INTER_AREA) / np.float32(255)
-    if rng.random() < 0.5:
-        wear = effects.blotches(rng, ROWS, COLUMNS, u(1.5, 4))
-        wear += effects.blotches(rng, ROWS, COLUMNS, u(8, 40)) * u(0.3, 1)
-        opacity *= np.clip(wear * u(0.1, 0.4) + u(0.7, 1.3), 0.15, 1)
-    level = min(255, ground[ROWS // 2 :, 160:352].mean() * u(1.2, 1.9) + u(35, 100))
-    colour = cv2.add(np.zeros_like(ground), (*(tint * level), 0))
-    return effects.blend(ground, colour, opacity)

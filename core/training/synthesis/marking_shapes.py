@@ -13,6 +13,7 @@ import shapely
 from shapely import LineString, Point, Polygon, affinity, box
 from shapely.geometry.base import BaseGeometry
 
+from ...common.classes import BOX_JUNCTION, CYCLE, DIAMOND, LEVEL_CROSSING, NUMBER, OTHER, WORD
 from .effects import Rng, log_uniform, pick
 from .lettering import fitted, lettering
 
@@ -21,6 +22,7 @@ _WORDS = (
     "ZONE ZONA SCUOLA ECOLE ARAF EXIT NO ENTRY TURN LEFT RIGHT CAR POOL FIRE TRAM ALT SOS SHOP "
     "PAYANT LOOK WAIT HERE M1 A40 B12 N7 P A STAY SPOT TOLL"
 ).split()
+_TYPE_DRAW = (*[WORD] * 6, *[NUMBER] * 6, DIAMOND, LEVEL_CROSSING, *[CYCLE] * 3, BOX_JUNCTION)
 
 
 @dataclass(frozen=True)
@@ -29,6 +31,7 @@ class Marking:
     paint: BaseGeometry
     outline: BaseGeometry  # follows an arrow's paint; goes round a word or a row of stripes
     telltale: BaseGeometry  # the part without which the class cannot be told
+    kind: str = ""  # one of MARKING_TYPES, for class `other`
 
     def moved(self, x_m: float, y_m: float, turn_deg: float = 0.0) -> Marking:
         """Turned clockwise about the origin, then shifted."""
@@ -37,11 +40,12 @@ class Marking:
             affinity.affine_transform(shape, [cos, sin, -sin, cos, x_m, y_m])
             for shape in (self.paint, self.outline, self.telltale)
         )
-        return Marking(self.asset_class, paint, outline, telltale)
+        return Marking(self.asset_class, paint, outline, telltale, self.kind)
 
 
 def draw_marking(rng: Rng, asset_class: str) -> Marking:
     """A marking of the class, centred on the origin."""
+    kind = ""
     if asset_class.startswith("arrow"):
         paint, telltale = _arrow(rng, "straight" in asset_class, asset_class != "arrow_straight")
         if asset_class.endswith("left"):
@@ -49,17 +53,20 @@ def draw_marking(rng: Rng, asset_class: str) -> Marking:
         outline = max(shapely.get_parts(paint.buffer(0.01, 1)), key=lambda part: part.area)
         if rng.random() < 0.1:
             paint = _stencilled(rng, paint)
+    elif asset_class == OTHER:
+        kind = pick(rng, _TYPE_DRAW)
+        paint = _OTHER_PAINTS[kind](rng)
+        outline = telltale = paint.convex_hull
     else:
         paint = {
             "stop": lambda rng: _word(rng, "STOP"),
             "give_way": _triangle,
             "give_way_triangles": _teeth,
             "pedestrian_crossing": _crossing,
-            "other": _other,
         }[asset_class](rng)
         outline = telltale = paint.convex_hull
     centre = outline.envelope.centroid
-    return Marking(asset_class, paint, outline, telltale).moved(-centre.x, -centre.y)
+    return Marking(asset_class, paint, outline, telltale, kind).moved(-centre.x, -centre.y)
 
 
 def _mirrored(shape: BaseGeometry) -> BaseGeometry:
@@ -178,25 +185,45 @@ def _crossing(rng: Rng) -> BaseGeometry:
     return affinity.skew(shapely.union_all(parts), ys=u(-20, 20) * (rng.random() < 0.3))
 
 
-def _other(rng: Rng) -> BaseGeometry:
-    u, roll = rng.uniform, rng.random()
-    if roll < 0.36:
-        return _word(rng, pick(rng, _WORDS))
-    if roll < 0.62:
+def _number(rng: Rng) -> BaseGeometry:
+    u = rng.uniform
+    if rng.random() < 0.8:
         return _word(rng, str(rng.integers(2, 20) * 5))
-    if roll < 0.67:  # a number in a ring
-        ring = Point(0, 0).buffer(1, 8).exterior.buffer(u(0.05, 0.1))
-        number = fitted(lettering(str(rng.integers(2, 8) * 10)), -0.6, -0.55, 1.2, 1.1)
-        return fitted(ring.union(number), 0, 0, u(1.4, 2.6), u(2.5, 6))
-    if roll < 0.74:  # a reserved lane's diamond
-        diamond = Polygon([(0, -2), (0.6, 0), (0, 2), (-0.6, 0)])
-        hollow = diamond.difference(diamond.buffer(-u(0.1, 0.2)))
-        return fitted(hollow, 0, 0, u(0.7, 1.6), u(2, 5))
-    if roll < 0.85:  # a level crossing's X, with or without its letters
-        cross = shapely.MultiLineString([[(0, 0), (1, 1)], [(0, 1), (1, 0)]]).buffer(u(0.04, 0.09))
-        letters = [fitted(lettering("R"), x, 0.33, 0.2, 0.33) for x in (-0.03, 0.83)]
-        paint = shapely.union_all([cross, *letters[: pick(rng, [0, 2, 2])]])
-        return fitted(paint, 0, 0, u(1.8, 3), u(4, 7))
+    ring = Point(0, 0).buffer(1, 8).exterior.buffer(u(0.05, 0.1))
+    number = fitted(lettering(str(rng.integers(2, 8) * 10)), -0.6, -0.55, 1.2, 1.1)
+    return fitted(ring.union(number), 0, 0, u(1.4, 2.6), u(2.5, 6))
+
+
+def _diamond(rng: Rng) -> BaseGeometry:
+    diamond = Polygon([(0, -2), (0.6, 0), (0, 2), (-0.6, 0)])
+    hollow = diamond.difference(diamond.buffer(-rng.uniform(0.1, 0.2)))
+    return fitted(hollow, 0, 0, rng.uniform(0.7, 1.6), rng.uniform(2, 5))
+
+
+def _level_crossing(rng: Rng) -> BaseGeometry:
+    """An X, with or without its letters."""
+    u = rng.uniform
+    cross = shapely.MultiLineString([[(0, 0), (1, 1)], [(0, 1), (1, 0)]]).buffer(u(0.04, 0.09))
+    letters = [fitted(lettering("R"), x, 0.33, 0.2, 0.33) for x in (-0.03, 0.83)]
+    paint = shapely.union_all([cross, *letters[: pick(rng, [0, 2, 2])]])
+    return fitted(paint, 0, 0, u(1.8, 3), u(4, 7))
+
+
+def _box_junction(rng: Rng) -> BaseGeometry:
+    u = rng.uniform
+    width, length, step, half_line = u(3, 8), u(4, 12), u(1.5, 3.5), u(0.05, 0.08)
+    area = box(0, 0, width, length)
+    bars = [
+        [(0, y), (width, y + rise)]
+        for y in np.arange(-width, length + width, step)
+        for rise in (width, -width)
+    ]
+    mesh = shapely.MultiLineString(bars).intersection(area).union(area.exterior)
+    return mesh.buffer(half_line, 1)
+
+
+def _cycle(rng: Rng) -> BaseGeometry:
+    u = rng.uniform
     wheels = [Point(x, 0).buffer(0.32, 5).exterior for x in (0, 1.05)]
     frame = LineString([(0, 0), (0.3, 0.55), (0.85, 0.55), (0.45, 0), (0, 0)])
     bicycle = shapely.union_all([*wheels, frame, LineString([(1.05, 0), (0.8, 0.75)])])
@@ -205,3 +232,13 @@ def _other(rng: Rng) -> BaseGeometry:
         paint = paint.union(LineString([(0.45, 0.2), (0.4, 0.8), (0.65, 1.25)]).buffer(0.11, 2))
     paint = affinity.rotate(paint, pick(rng, [0, 0, 90]))
     return fitted(paint, 0, 0, u(0.8, 1.6), log_uniform(rng, 1.1, 3))
+
+
+_OTHER_PAINTS = {
+    WORD: lambda rng: _word(rng, pick(rng, _WORDS)),
+    NUMBER: _number,
+    DIAMOND: _diamond,
+    LEVEL_CROSSING: _level_crossing,
+    BOX_JUNCTION: _box_junction,
+    CYCLE: _cycle,
+}

@@ -1,23 +1,34 @@
-"""Paint that is not mapped and must not be taken for a marking. Metres, y along the road."""
+"""Lines, and other paint that must not be taken for a marking. Metres, y along the road."""
 
 from __future__ import annotations
+
+from dataclasses import dataclass
 
 import numpy as np
 import shapely
 from shapely import LineString, affinity, box
 from shapely.geometry.base import BaseGeometry
 
+from ...survey.recognition.surfaces import LINE_ACROSS, LINE_ALONG
 from .effects import Rng, pick
 
 _FROM_M, _TO_M = -4.0, 32.0
+_DOT_M = 0.15
 
 
-def lane_line(rng: Rng, x_m: float, bend: float) -> BaseGeometry:
+@dataclass(frozen=True)
+class Stripes:
+    paint: BaseGeometry
+    surface: str = ""  # the kind of line, if it is plainly one
+    is_no_line: bool = False  # plainly; between the two lies paint that teaches nothing
+
+
+def lane_line(rng: Rng, x_m: float, bend: float) -> Stripes:
     """A solid, dashed, dotted or zigzag line, single or double."""
     u = rng.uniform
     width = pick(rng, [u(0.08, 0.16), u(0.08, 0.16), u(0.15, 0.35)])
     dash, gap = pick(
-        rng, [(40, 0), (40, 0), (u(2, 6), u(2, 9)), (u(0.5, 3), u(0.5, 3)), (0.15, u(0.6, 1.5))]
+        rng, [(40, 0), (40, 0), (u(2, 6), u(2, 9)), (u(0.5, 3), u(0.5, 3)), (_DOT_M, u(0.6, 1.5))]
     )
     zigzag = u(0.15, 0.5) if dash == 40 and rng.random() < 0.12 else 0
     pieces = []
@@ -29,23 +40,24 @@ def lane_line(rng: Rng, x_m: float, bend: float) -> BaseGeometry:
     if rng.random() < 0.15:
         apart = width + u(0.08, 0.2)
         pieces += [affinity.translate(piece, apart) for piece in pieces]
-    return shapely.MultiPolygon(pieces)
+    return Stripes(shapely.MultiPolygon(pieces), LINE_ALONG if dash > _DOT_M else "")
 
 
-def clutter(rng: Rng) -> BaseGeometry:
-    """A stop line, dashes across the road, hatching, a box junction or parking bays."""
+def clutter(rng: Rng) -> Stripes:
+    """A stop line, dashes across the road, hatching or parking bays."""
     u, roll = rng.uniform, rng.random()
-    if roll < 0.3:
-        width, thickness = u(2.5, 12), u(0.15, 0.6)
-        rows = [0, pick(rng, [u(0.6, 1), u(2, 4)])][: rng.integers(1, 3)]
-        parts = [box(0, y, width, y + thickness) for y in rows]
-    elif roll < 0.5:
+    surface, is_no_line = "", False
+    if roll < 0.42:
+        surface = LINE_ACROSS
+        parts = [box(0, 0, pick(rng, [u(2.5, 4), u(2.5, 12)]), u(0.2, 0.6))]
+    elif roll < 0.6:
+        is_no_line = True
         dash, thickness = u(0.3, 0.7), u(0.12, 0.5)
         rows = [0, pick(rng, [thickness + 0.3, u(2, 4)])][: rng.integers(1, 3)]
         columns = np.arange(0, u(3, 10), dash + u(0.25, 0.6))
         parts = [box(x, y, x + dash, y + thickness) for x in columns for y in rows]
     elif roll < 0.85:
-        width, length, style = u(0.9, 3.5), u(6, 24), rng.integers(4)
+        width, length, style = u(0.9, 3.5), u(6, 24), rng.integers(3)
         area = shapely.Polygon(
             [
                 (0, 0),
@@ -54,12 +66,11 @@ def clutter(rng: Rng) -> BaseGeometry:
                 (width * u(0, 0.5), length),
             ]
         )
-        rise, thickness = width * u(0.7, 2), u(0.1, 0.6 if style < 3 else 0.15)
+        rise, thickness = width * u(0.7, 2), u(0.1, 0.6)
         bars = {
             0: [[(0, 0), (width, rise)]],
             1: [[(0, rise), (width, 0)]],
             2: [[(0, 0), (width / 2, rise * pick(rng, [-0.7, 0.7])), (width, 0)]],
-            3: [[(0, 0), (width, rise)], [(0, rise), (width, 0)]],
         }[int(style)]
         bar = shapely.MultiLineString(bars).buffer(thickness / 2, 1, join_style="mitre")
         steps = np.arange(-rise, length, thickness * 2 + u(0.7, 3))
@@ -72,4 +83,4 @@ def clutter(rng: Rng) -> BaseGeometry:
         parts = [line.buffer(0.06, 1) for line in lines]
     paint = shapely.union_all(parts)
     centre = paint.envelope.centroid
-    return affinity.translate(paint, -centre.x, -centre.y)
+    return Stripes(affinity.translate(paint, -centre.x, -centre.y), surface, is_no_line)

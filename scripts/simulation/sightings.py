@@ -8,20 +8,21 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ...base.tables import Table
-from ...common.classes import MARKING, SIGN
-from ...common.schema import DETECTIONS, FRAMES
-from ...survey.camera.mount import Camera
-from ...survey.recognition.top_down import FAR_M
-from ...survey.sampling import sample_frames
-from .drive import Drive
+from ...core.base.tables import Table
+from ...core.common.classes import MARKING, SIGN
+from ...core.common.schema import DETECTIONS, FRAMES
+from ...core.survey.camera.mount import Camera
+from ...core.survey.recognition.top_down import FAR_M
+from ...core.survey.sampling import sample_frames
+from ...core.training.rendering.drive import Drive
+from .strokes import simulate_strokes
 
 _SMALLEST_PX = 14
 _BOX_NOISE_PX, _NOD_DEG = 0.6, 0.2
 
 
 def simulate_detections(
-    drive: Drive, frames: Table, camera: Camera, missed_share: float = 0.1
+    drive: Drive, frames: Table, camera: Camera, missed_share: float = 0.1, with_lines: bool = False
 ) -> Table:
     """What a detector with a pixel or so of noise would report. `video_s` is the true time."""
     rng, lens, world = np.random.default_rng(drive.seed), camera.lens, drive.world
@@ -64,6 +65,9 @@ def simulate_detections(
                     | {"x_min": x0, "y_min": y0, "x_max": x1, "y_max": y1}
                     | {"outline": shapely.Polygon(pixels).wkt if kind == MARKING else ""}
                 )
+        if with_lines:
+            strokes = simulate_strokes(world, camera, xy_m, heading, nod_px)
+            rows += [s | {"frame_id": frame_id} for s in strokes if rng.random() >= missed_share]
     return Table.from_rows(DETECTIONS, rows)
 
 
@@ -73,6 +77,7 @@ def simulate_survey(
     cep_m: float = 0.0,
     rate_hz: float = 10.0,
     late_s: float = 0.0,
+    with_lines: bool = False,
 ) -> tuple[Table, Table]:
     """The frames and detections of one or more passes."""
     samples: list[Table] = []
@@ -83,5 +88,5 @@ def simulate_survey(
         frames["source"][:] = f"pass {number + 1}"
         frames["width"][:], frames["height"][:] = camera.lens.width, camera.lens.height
         samples.append(frames)
-        detections.append(simulate_detections(drive, frames, camera))
+        detections.append(simulate_detections(drive, frames, camera, with_lines=with_lines))
     return Table.joined(FRAMES, samples), Table.joined(DETECTIONS, detections)

@@ -5,10 +5,13 @@ from __future__ import annotations
 from dataclasses import dataclass
 
 import numpy as np
+import shapely
 from scipy.optimize import linear_sum_assignment
 
-from ...base.geodesy import Plane, turn_deg
-from ...base.tables import Table
+from ...core.base.geodesy import Plane, turn_deg
+from ...core.base.tables import GEOMETRY, Table
+
+_ROAD_REACH_M = 20.0
 
 
 @dataclass(frozen=True)
@@ -52,3 +55,31 @@ def score(found: Table, truth: Table, radius_m: float = 3.0) -> Score:
     return Score(
         len(truth), len(found), tuple(distances_m[a, b]), tuple(found["error_m"][a]), tuple(turns)
     )
+
+
+@dataclass(frozen=True)
+class LineScore:
+    shares_found: np.ndarray  # of each true line: within reach of a record with its look
+    share_real: float  # of the mapped length: within reach of any true line
+
+
+def score_lines(found: Table, truth: Table, within_m: float = 0.3) -> LineScore:
+    """What is mapped beyond the ends of the true road does not count."""
+    plane = Plane(truth.lon_lat)
+    mapped, true = (shapely.transform(table[GEOMETRY], plane.to_metres) for table in (found, truth))
+    shares = []
+    for row, line in enumerate(true):
+        is_alike = (found["pattern"] == truth["pattern"][row]) & (
+            found["colour"] == truth["colour"][row]
+        )
+        reach = shapely.union_all(shapely.buffer(mapped[is_alike], within_m))
+        shares.append(line.intersection(reach).length / line.length)
+    mapped = shapely.intersection(mapped, _between_the_ends(true))
+    real = shapely.union_all(shapely.buffer(true, within_m))
+    real_m = shapely.length(shapely.intersection(mapped, real)).sum()
+    return LineScore(np.array(shares), real_m / max(shapely.length(mapped).sum(), 1e-9))
+
+
+def _between_the_ends(lines_m: np.ndarray) -> shapely.Geometry:
+    """The road and its verges, cut off square where the longest line ends."""
+    return max(lines_m, key=shapely.length).buffer(_ROAD_REACH_M, cap_style="flat")
