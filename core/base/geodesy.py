@@ -41,6 +41,13 @@ class Plane:
         return shapely.Polygon(self.line(ring_m))
 
 
+def right_and_ahead(offsets_m: np.ndarray, heading_deg: np.ndarray | float) -> np.ndarray:
+    """Offsets (..., 2) east and north, in the axes of something with that heading."""
+    east_m, north_m = offsets_m[..., 0], offsets_m[..., 1]
+    cos, sin = np.cos(np.radians(heading_deg)), np.sin(np.radians(heading_deg))
+    return np.stack([east_m * cos - north_m * sin, east_m * sin + north_m * cos], -1)
+
+
 def distances_m(a_lon_lat: np.ndarray, b_lon_lat: np.ndarray) -> np.ndarray:
     return np.asarray(_ELLIPSOID.inv(*a_lon_lat.T, *b_lon_lat.T)[2])
 

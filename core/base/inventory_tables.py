@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from collections.abc import Iterable, Sequence
+from collections.abc import Collection, Iterable, Sequence
+from dataclasses import replace
 
 import numpy as np
 import shapely
@@ -21,6 +22,12 @@ def table_of(
     return _as_table(
         inventory, layout, inventory.stream(layout.name, condition, values, _names(layout))
     )
+
+
+def narrowed(layout: Layout, names: Collection[str]) -> Layout:
+    """For reading only these fields of a large layer. It keeps a geometry only if that is named."""
+    fields = tuple(field for field in layout.fields if field.name in names)
+    return replace(layout, fields=fields, geometry=layout.geometry if GEOMETRY in names else None)
 
 
 def standing_table(inventory: Inventory, layout: Layout) -> Table:

@@ -17,7 +17,7 @@ from pyogrio.errors import DataLayerError, DataSourceError
 
 from ..common.errors import UserError
 from ..common.schema import INTEGER, REAL, TEXT, TIME, Field, Layout
-from ..common.text_tables import as_utf8, column_key, to_number
+from ..common.text_tables import as_utf8, column_key, is_missing, to_number
 from .geodesy import WGS84, reproject
 from .timestamps import TimeError, parse_times
 
@@ -76,7 +76,7 @@ class Table:
         for field in self.layout.fields:
             store: Any = {TEXT: str, REAL: float, INTEGER: int, TIME: stored_time}[field.type]
             values = self[field.name].tolist()
-            columns[field.name] = [None if v != v or v == "" else store(v) for v in values]
+            columns[field.name] = [None if is_missing(v) else store(v) for v in values]
         if self.layout.geometry:
             columns["geom"] = list(map(to_shape, reproject(self[GEOMETRY], WGS84, crs)))
         return [dict(zip(columns, row, strict=True)) for row in zip(*columns.values(), strict=True)]
@@ -194,7 +194,7 @@ def _keyed(
 
 def as_texts(column: np.ndarray) -> list[str]:
     """Whole numbers lose the ".0" that they get in a column with gaps."""
-    texts = ["" if v is None or v != v else str(v).strip() for v in column.tolist()]
+    texts = ["" if is_missing(v) else str(v).strip() for v in column.tolist()]
     return [text.removesuffix(".0") for text in texts] if column.dtype.kind == "f" else texts
 
 

@@ -14,7 +14,7 @@ from .errors import UserError
 from .inventory.file import Inventory
 from .locations import RESOURCES
 from .schema import BY_HAND, UNKNOWN_TYPE, UNREAD
-from .text_tables import check_size, read_rows
+from .text_tables import check_size, is_missing, read_rows
 
 Entry = dict[str, str]
 LEGEND_KINDS = ("speed", "weight", "size", "length", "distance", "text")
@@ -98,7 +98,7 @@ class Catalogue:
         unit = self.speed_unit if entry.get("legend") == "speed" else ""
         value = f"{legend} {unit}".strip() if legend else "what the sign says (unread)"
         facing = sign.get("facing")
-        travel = None if facing is None or facing != facing else (round(facing) + 180) % 360
+        travel = None if facing is None or is_missing(facing) else (round(facing) + 180) % 360
         who = "Traffic"
         if travel is not None:
             who = f"Traffic heading {_COMPASS[round(travel / 45) % 8]}"

@@ -47,6 +47,8 @@ LANE_LINE, EDGE_LINE, STOP_LINE = LINE_CLASSES = ("lane_line", "edge_line", "sto
 SOLID, DASHED, DOUBLE = LINE_PATTERNS = ("solid", "dashed", "double")
 WHITE, YELLOW = LINE_COLOURS = ("white", "yellow")
 
+SAME_POST_M = 0.45  # panels nearer than this share a post: half a wide panel
+
 KERB_PAINTS = ("red", "yellow", "green", "white")
 CLASSES = {SIGN: SIGN_CLASSES, MARKING: MARKING_CLASSES, LINE: LINE_CLASSES}
 

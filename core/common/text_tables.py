@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import csv
 import io
+import math
 import re
 from collections.abc import Callable, Sequence
 from itertools import zip_longest
@@ -74,6 +75,11 @@ def read_rows(path: Path, required: Sequence[str]) -> list[dict[str, str]]:
         raise UserError(f"{path} needs a header row with the columns {', '.join(required)}.")
     names = [column_key(name) for name in table[0]]
     return [dict(zip_longest(names, row[: len(names)], fillvalue="")) for _, row in table[1]]
+
+
+def is_missing(value: object) -> bool:
+    """In any of the ways in which files, SQLite and NumPy say so."""
+    return value is None or value == "" or (isinstance(value, float) and math.isnan(value))
 
 
 def to_number(text: str) -> float:

@@ -2,48 +2,56 @@
 
 from __future__ import annotations
 
-from pathlib import Path
 from typing import Any
 
 from ..common.inventory.opening import reading
 from ..common.progress import Progress
 from ..common.text_tables import as_utf8, column_key
-from .values import Values, optional_path
+from .parameters.accepting import (
+    AssessAccuracy,
+    AttachToRoads,
+    HandOver,
+    SampleSegments,
+    SurveySummary,
+)
+from .parameters.reading import job
 
 
-def assess_accuracy(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def assess_accuracy(given: AssessAccuracy, progress: Progress) -> dict[str, Any]:
     from ..base.roads import read_roads
     from ..base.tables import write_table
-    from ..products.audit.assess import Rules, assess, result_layers
-    from ..products.audit.points import read_points
+    from ..products.audit.assess import Required, Rules, assess, result_layers
+    from ..products.audit.points import Fields, read_points
     from ..products.audit.report import accuracy_report
 
-    records, truths = (
-        read_points(
-            Path(values[name]),
-            title,
-            {
-                r: values.get(f"{name}_{r.upper()}", "")
-                for r in ("class", "type", "legend", "facing")
-            },
-            values.get(f"{name}_GROUPS") or [],
-            progress,
-        )
-        for name, title in (("INVENTORY", "inventory"), ("TRUTH", "ground truth"))
+    fields = Fields(
+        given.inventory_class, given.inventory_type, given.inventory_legend, given.inventory_facing
     )
+    records = read_points(given.inventory, "inventory", fields, given.inventory_groups, progress)
+    fields = Fields(given.truth_class, given.truth_type, given.truth_legend, given.truth_facing)
+    truths = read_points(given.truth, "ground truth", fields, given.truth_groups, progress)
     for points, title in ((records, "inventory"), (truths, "ground truth")):
         if len(points) and (points.texts["class"] == "").all():
             progress.warn(f"The {title} has no classes. Choose its class field to score them.")
-    segments, unlocated = (optional_path(values, name) for name in ("SEGMENTS", "UNLOCATED"))
-    rules = Rules(values["RADIUS"], values["FACING_TOLERANCE"], values["CORRIDOR"])
+    segments, unlocated = given.segments, given.unlocated
+    rules = Rules(given.radius, given.facing_tolerance, given.corridor)
     result = assess(
         records,
         truths,
         rules,
-        values,
+        Required(
+            given.min_recall,
+            given.min_precision,
+            given.min_class_accuracy,
+            given.min_legend_rate,
+            given.max_duplicate_rate,
+            given.max_median_error,
+            given.max_p95_error,
+        ),
         read_roads(segments, "segment layer", areas_too=True) if segments else None,
-        read_points(unlocated, "unlocated layer", {}, [], progress) if unlocated else None,
-        values.get("LENGTH_KM"),
+        read_points(unlocated, "unlocated layer", Fields(), [], progress) if unlocated else None,
+        given.length_km,
     )
     progress.advance(0.5)
     figures = result.overall
@@ -53,11 +61,13 @@ def assess_accuracy(values: Values, progress: Progress) -> dict[str, Any]:
     )
     if len(records) and not figures.recall.hits:
         progress.warn("Nothing matches. Check the CRS of both layers, and what their facing means.")
-    for table in result_layers(result.audit):
-        write_table(Path(values[table.layout.name.upper()]), table)
-    if report := optional_path(values, "REPORT"):
-        names = {name: values[f"{name}_NAME"] for name in ("INVENTORY", "TRUTH")}
-        text = accuracy_report(result, names, optional_path(values, "INVENTORY_FILE"))
+    for path, table in zip(
+        (given.matched, given.missed, given.false), result_layers(result.audit), strict=True
+    ):
+        write_table(path, table)
+    if report := given.report:
+        names = {"INVENTORY": given.inventory_name, "TRUTH": given.truth_name}
+        text = accuracy_report(result, names, given.inventory_file)
         report.write_text(text, encoding="utf-8")
     shares = {name.upper(): s.value for name, s in vars(figures).items() if name != "errors_m"}
     return shares | {
@@ -72,7 +82,8 @@ def assess_accuracy(values: Values, progress: Progress) -> dict[str, Any]:
     }
 
 
-def sample_segments(values: Values, progress: Progress) -> None:
+@job
+def sample_segments(given: SampleSegments, progress: Progress) -> None:
     import numpy as np
 
     from ..base.roads import driven_roads, read_roads
@@ -81,49 +92,52 @@ def sample_segments(values: Values, progress: Progress) -> None:
     from ..common.schema import TRACK
     from ..products.audit.sampling import choose_segments, speed_strata
 
-    track = read_table(Path(values["TRACK"]), TRACK)
+    track = read_table(given.track, TRACK)
     track.require(GEOMETRY)
-    pieces = driven_roads(track, values["LENGTH"])
+    pieces = driven_roads(track, given.length)
     strata = speed_strata(pieces.columns["speed_ms"])
-    if bool(values.get("STRATA")) != bool(values.get("STRATUM_FIELD")):
+    if bool(given.strata) != bool(given.stratum_field):
         raise UserError("Choose both the layer that holds the strata and its field, or neither.")
-    if layer := optional_path(values, "STRATA"):
+    if layer := given.strata:
         roads = read_roads(layer, "layer of strata", areas_too=True)
-        column = roads.column(column_key(values["STRATUM_FIELD"]), "layer of strata")
-        nearest = roads.nearest(positions(pieces.lines), values["LENGTH"] / 4 + 20)
+        column = roads.column(column_key(given.stratum_field), "layer of strata")
+        nearest = roads.nearest(positions(pieces.lines), given.length / 4 + 20)
         strata = np.array([*as_texts(column), "(outside the layer)"])[nearest].tolist()
-    chosen = choose_segments(pieces, strata, int(values["COUNT"]), int(values["SEED"]), progress)
-    write_table(Path(values["SEGMENTS"]), chosen)
+    chosen = choose_segments(pieces, strata, given.count, given.seed, progress)
+    write_table(given.segments, chosen)
 
 
-def attach_to_roads(values: Values, progress: Progress) -> None:
+@job
+def attach_to_roads(given: AttachToRoads, progress: Progress) -> None:
     from ..base.roads import read_roads
     from ..base.tables import write_table
     from ..products.handover.on_roads import place_on_roads
 
-    roads = read_roads(Path(values["ROADS"]), "road layer", values["ROAD_ID"])
-    start_field, within_m = values.get("START_CHAINAGE") or "", values["DISTANCE"]
-    places = place_on_roads(Path(values["ASSETS"]), roads, start_field, within_m, progress)
-    write_table(Path(values["OUTPUT"]), places)
+    roads = read_roads(given.roads, "road layer", given.road_id)
+    start_field, within_m = given.start_chainage, given.distance
+    places = place_on_roads(given.assets, roads, start_field, within_m, progress)
+    write_table(given.output, places)
 
 
-def summarise(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def summarise(given: SurveySummary, progress: Progress) -> dict[str, Any]:
     from ..products.handover.summary import survey_summary
 
-    with reading(Path(values["INVENTORY"])) as inventory:
+    with reading(given.inventory) as inventory:
         text, figures = survey_summary(inventory, as_utf8(inventory.path.stem))
-    if report := optional_path(values, "REPORT"):
+    if report := given.report:
         report.write_text(text, encoding="utf-8")
     return figures
 
 
-def hand_over(values: Values, progress: Progress) -> None:
+@job
+def hand_over(given: HandOver, progress: Progress) -> None:
     from ..products.handover.copies import copy_for_others, write_plain_copies
 
-    inventory, folder = Path(values["INVENTORY"]), Path(values["OUTPUT"])
+    inventory, folder = given.inventory, given.output
     folder.mkdir()
     # Everything is made from one copy, so that it agrees even if someone is reviewing.
-    copy_for_others(inventory, copy := folder / "copy.gpkg", values["WHOLE_FRAMES"])
+    copy_for_others(inventory, copy := folder / "copy.gpkg", given.whole_frames)
     progress.advance(0.5)
     write_plain_copies(copy, folder, progress)
     copy = copy.replace(folder / inventory.name)

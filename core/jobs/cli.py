@@ -17,7 +17,7 @@ from ..common.text_tables import as_utf8
 from . import mapping
 from .worker import explain
 
-_READ_FROM = ("FRONT", "REAR", "GPS")
+_READ_FROM = ("front", "rear", "gps")
 
 
 def main(arguments: Sequence[str] | None = None) -> int:
@@ -25,7 +25,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
     from tqdm import tqdm
 
     options = _parser().parse_args(arguments)
-    values = {name.upper(): value for name, value in vars(options).items()}
+    values = {name: value for name, value in vars(options).items() if name != "job"}
     output = Path(options.output)
     bar = tqdm(total=1, disable=None, bar_format="{percentage:3.0f}% |{bar}| {elapsed}<{remaining}")
 
@@ -42,7 +42,7 @@ def main(arguments: Sequence[str] | None = None) -> int:
         check_writable(output)
         with bar, scratch_folder() as scratch:
             draft = scratch / "draft.gpkg"  # GDAL would take a "!" in the name for an archive
-            options.job(values | {"OUTPUT": draft, "OUTPUT_TARGET": output}, Progress(listener))
+            options.job(values | {"output": draft, "output_target": output}, Progress(listener))
             put_in_place(draft, output, Progress(listener))
     except KeyboardInterrupt:
         return 130

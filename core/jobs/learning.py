@@ -23,29 +23,31 @@ from ..training.report import evaluation_report
 from ..training.reviewed import apply_review
 from ..training.synthesize import synthesize
 from ..training.train import Schedule
-from .values import Values, optional_path
+from .parameters.learning import Evaluate, ExportDataset, Synthesize, Train, TrainTypes
+from .parameters.reading import job
 
 
-def export(values: Values, progress: Progress) -> None:
-    drafts = optional_path(values, "DETECTIONS")
-    frames, judged = read_table(Path(values["FRAMES"]), FRAMES), None
+@job
+def export(given: ExportDataset, progress: Progress) -> None:
+    drafts = given.detections
+    frames, judged = read_table(given.frames, FRAMES), None
     detections = read_table(drafts, DETECTIONS) if drafts else None
-    inventory = optional_path(values, "DETECTIONS_FILE")
+    inventory = given.detections_file
     if detections is not None and inventory and is_inventory(inventory):
         frames.require(GEOMETRY)
         frames, detections, judged = apply_review(
-            inventory, frames, detections, values["REVIEWED_ONLY"]
+            inventory, frames, detections, given.reviewed_only
         )
         progress.info(f"{judged.sum()} frames have labels from the review.")
-    if values["REVIEWED_ONLY"] and (judged is None or not len(frames)):
+    if given.reviewed_only and (judged is None or not len(frames)):
         raise UserError("No frame is fully reviewed. Choose the layers of a reviewed inventory.")
     counts = export_dataset(
         frames,
         detections,
-        values["KIND"],
-        values["SPACING"] or 0,
-        (values["VAL_PERCENT"] or 20) / 100,
-        Path(values["OUTPUT"]),
+        given.kind,
+        given.spacing,
+        (given.val_percent or 20) / 100,
+        given.output,
         progress,
         judged,
     )
@@ -53,56 +55,58 @@ def export(values: Values, progress: Progress) -> None:
         progress.info(f"Labels in {split}: {_listed(classes)}.")
 
 
-def make_scenes(values: Values, progress: Progress) -> None:
-    real = optional_path(values, "DATASET")
+@job
+def make_scenes(given: Synthesize, progress: Progress) -> None:
+    real = given.dataset
     counts = synthesize(
-        values["KIND"],
-        optional_path(values, "BACKGROUNDS"),
-        optional_path(values, "TEMPLATES"),
-        Dataset(real, values["KIND"]) if real else None,
-        Path(values["OUTPUT"]),
-        int(values["COUNT"]),
-        int(values["SEED"]),
+        given.kind,
+        given.backgrounds,
+        given.templates,
+        Dataset(real, given.kind) if real else None,
+        given.output,
+        given.count,
+        given.seed,
         progress,
     )
     progress.info(f"Labels: {_listed(counts)}.")
 
 
-def train(values: Values, progress: Progress) -> None:
+@job
+def train(given: Train, progress: Progress) -> None:
     schedule = Schedule(
-        epochs=int(values["EPOCHS"]),
-        picture_px=int(values["PICTURE_SIZE"] or 0),
-        batch=int(values["BATCH"]),
+        epochs=given.epochs,
+        picture_px=given.picture_size,
+        batch=given.batch,
     )
-    start = optional_path(values, "START_WEIGHTS") or values["START"]
-    outputs = Path(values["OUTPUT"]), optional_path(values, "WEIGHTS")
-    train_model(Path(values["DATASET"]), values["KIND"], start, schedule, *outputs, progress)
+    start = given.start_weights or given.start
+    outputs = given.output, given.weights
+    train_model(given.dataset, given.kind, start, schedule, *outputs, progress)
 
 
-def train_types(values: Values, progress: Progress) -> None:
+@job
+def train_types(given: TrainTypes, progress: Progress) -> None:
     from ..training import own_types  # it imports PyTorch
 
-    templates, dataset = Path(values["TEMPLATES"]), Dataset(Path(values["DATASET"]), SIGN)
-    own_types.train_types(templates, dataset, values["MINUTES"], Path(values["OUTPUT"]), progress)
+    templates, dataset = given.templates, Dataset(given.dataset, SIGN)
+    own_types.train_types(templates, dataset, given.minutes, given.output, progress)
 
 
-def judge(values: Values, progress: Progress) -> dict[str, Any]:
-    kind = values["KIND"]
-    dataset = Dataset(Path(values["DATASET"]), kind)
-    photos = dataset.photos(values["SPLIT"] or "val")
+@job
+def judge(given: Evaluate, progress: Progress) -> dict[str, Any]:
+    kind = given.kind
+    dataset = Dataset(given.dataset, kind)
+    photos = dataset.photos(given.split)
     beside = dataset.file.with_name("camera.json")
-    camera = parse_camera(
-        values.get("CAMERA") or (str(beside) if beside.exists() else ""), progress
-    )
-    models: list[Path | None] = [Path(path) for path in values.get("MODELS") or []]
-    predictions = optional_path(values, "PREDICTIONS")
-    if values.get("SHIPPED") or not (models or predictions):
+    camera = parse_camera(given.camera or (str(beside) if beside.exists() else ""), progress)
+    models: list[Path | None] = list(given.models)
+    predictions = given.predictions
+    if given.shipped or not (models or predictions):
         models.append(None)
-    results, smallest_px = [], values["SMALLEST"] or 0
+    results, smallest_px = [], given.smallest
     if predictions:  # first, so that a bad file is refused before any model is run
-        names, paths = optional_path(values, "PREDICTION_NAMES"), [photo.path for photo in photos]
+        names, paths = given.prediction_names, [photo.path for photo in photos]
         finds = read_predictions(predictions, names, dataset, paths, kind)
-        least_score = values["PREDICTION_THRESHOLD"]
+        least_score = given.prediction_threshold
         results = [evaluate(predictions.name, finds.__getitem__, least_score, photos, smallest_px)]
     of_models = []
     for number, model in enumerate(models):
@@ -111,7 +115,7 @@ def judge(values: Values, progress: Progress) -> dict[str, Any]:
         name = model.name if model else "Shipped model"
         share = progress.part(number / len(models), (number + 1) / len(models))
         of_models.append(evaluate(name, find, threshold, photos, smallest_px, share))
-    results = of_models + results if values.get("MODELS") else results + of_models
+    results = of_models + results if given.models else results + of_models
     first = results[0]
     if not first.overall().labels:
         raise UserError(
@@ -128,7 +132,7 @@ def judge(values: Values, progress: Progress) -> dict[str, Any]:
                 f"; of every sign, precision {every.precision:.3f}, recall {every.recall:.3f}"
             )
         progress.info(f"{result.name}: {figures}.")
-    if report := optional_path(values, "REPORT"):
+    if report := given.report:
         report.write_text(
             evaluation_report(results, dataset, len(photos), smallest_px, kind),
             encoding="utf-8",

@@ -3,7 +3,6 @@
 from __future__ import annotations
 
 from dataclasses import replace
-from pathlib import Path
 from typing import Any
 
 from ..common.camera_settings import parse_camera
@@ -21,71 +20,86 @@ from ..common.schema import (
     TRACK,
     Status,
 )
-from .values import Values, chosen_catalogue, chosen_models, optional_path
+from .parameters.mapping import (
+    DetectAssets,
+    Georeference,
+    ImportTelemetry,
+    InFolder,
+    MapSurvey,
+    SampleFrames,
+    UpdateInventory,
+)
+from .parameters.reading import job
 
 # Each job imports what it needs when it runs, so that a small job starts quickly.
 
 
-def import_telemetry(values: Values, progress: Progress) -> None:
+@job
+def import_telemetry(given: ImportTelemetry, progress: Progress) -> None:
     from ..base.tables import write_table
     from ..survey.telemetry.export import write_csv, write_gpx
     from ..survey.telemetry.footage import logs_that_may_be_read
     from ..survey.telemetry.track import import_track
 
-    for name in ("GPX", "CSV"):
-        if target := optional_path(values, f"{name}_TARGET"):
-            refuse_inputs(target, logs_that_may_be_read(Path(values["INPUT"]), _gps(values)))
-    offset_s, camera = values.get("TIME_OFFSET") or 0.0, values.get("POSITION") or FRONT
-    track = import_track(Path(values["INPUT"]), _gps(values), offset_s, camera, progress)
-    for name, write in (("GPX", write_gpx), ("CSV", write_csv)):
-        if path := optional_path(values, name):
+    for target in filter(None, (given.gpx_target, given.csv_target)):
+        refuse_inputs(target, logs_that_may_be_read(given.input, given.gps_log))
+    track = import_track(given.input, given.gps_log, given.time_offset, given.position, progress)
+    for path, write in ((given.gpx, write_gpx), (given.csv, write_csv)):
+        if path:
             write(track, path)
-    write_table(Path(values["TRACK"]), track)
+    write_table(given.track, track)
 
 
-def sample(values: Values, progress: Progress) -> None:
+@job
+def sample(given: SampleFrames, progress: Progress) -> None:
     from ..base.tables import read_table, write_table
     from ..survey.sampling import Spacing, sample_frames
     from ..survey.telemetry.export import write_jpegs
 
-    photos = optional_path(values, "PHOTOS")
-    spacing = Spacing(values.get("SPACING"), values.get("INTERVAL"))
-    track = read_table(Path(values["TRACK"]), TRACK)
+    photos = given.photos
+    spacing = Spacing(given.spacing, given.interval)
+    track = read_table(given.track, TRACK)
     frames = sample_frames(track, spacing, progress.part(0, 0.05 if photos else 1))
     if photos:
         write_jpegs(frames, photos, progress.part(0.05, 1))
-    write_table(Path(values["FRAMES"]), frames)
+    write_table(given.frames, frames)
 
 
-def detect_assets(values: Values, progress: Progress) -> None:
+@job
+def detect_assets(given: DetectAssets, progress: Progress) -> None:
     from ..base.tables import read_table, write_table
     from ..base.work.pool import open_work
     from ..survey.sighting import find_assets
 
-    camera, models = parse_camera(values.get("CAMERA"), progress), chosen_models(values)
-    frames = read_table(Path(values["FRAMES"]), FRAMES)
-    with open_work(values.get("SCHEDULER") or "", progress) as work:
+    camera, models = parse_camera(given.camera, progress), given.models()
+    frames = read_table(given.frames, FRAMES)
+    with open_work(given.scheduler, progress) as work:
         found = find_assets(frames, camera, models, work, progress)
-    write_table(Path(values["DETECTIONS"]), found.detections)
+    write_table(given.detections, found.detections)
 
 
-def locate(values: Values, progress: Progress) -> None:
+@job
+def locate(given: Georeference, progress: Progress) -> None:
     from ..base.tables import read_table, write_table
     from ..survey.locating.georeference import georeference
 
     assets = georeference(
-        read_table(Path(values["FRAMES"]), FRAMES),
-        read_table(Path(values["DETECTIONS"]), DETECTIONS),
-        {"": parse_camera(values.get("CAMERA"), progress)},
+        read_table(given.frames, FRAMES),
+        read_table(given.detections, DETECTIONS),
+        {"": parse_camera(given.camera, progress)},
         progress,
-        chosen_catalogue(values),
+        given.opened_catalogue(),
     )
-    for table in (*assets.records, assets.supports):
-        write_table(Path(values[table.layout.name.upper()]), table)
-    write_table(Path(values["TRACED"]), assets.detections)
+    write_table(given.signs, assets.signs)
+    write_table(given.supports, assets.supports)
+    write_table(given.markings, assets.markings)
+    write_table(given.lines, assets.lines)
+    write_table(given.unlocated, assets.unlocated)
+    write_table(given.traced, assets.detections)
 
 
-def survey(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def survey(given: MapSurvey, progress: Progress) -> dict[str, Any]:
     from ..base.geodesy import WGS84
     from ..base.work.pool import open_work
     from ..merging.merge import merge_survey
@@ -93,25 +107,18 @@ def survey(values: Values, progress: Progress) -> dict[str, Any]:
     from ..survey.pipeline import CameraInput, Survey, map_survey
     from ..survey.sampling import Spacing
 
-    offset_s = values.get("TIME_OFFSET") or 0.0
-    rear_offset_s = values.get("REAR_TIME_OFFSET")
+    rear_offset_s = given.time_offset if given.rear_time_offset is None else given.rear_time_offset
     cameras = [
-        CameraInput(
-            name,
-            Path(values[name.upper()]),
-            parse_camera(values.get(f"{name.upper()}_CAMERA"), progress),
-            offset,
-            Spacing(values.get(f"{name.upper()}_SPACING")),
+        CameraInput(name, footage, parse_camera(camera, progress), offset_s, Spacing(spacing_m))
+        for name, footage, camera, offset_s, spacing_m in (
+            (FRONT, given.front, given.front_camera, given.time_offset, given.front_spacing),
+            (REAR, given.rear, given.rear_camera, rear_offset_s, given.rear_spacing),
         )
-        for name, offset in (
-            (FRONT, offset_s),
-            (REAR, offset_s if rear_offset_s is None else rear_offset_s),
-        )
-        if values.get(name.upper())
+        if footage
     ]
-    draft, target = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
+    draft, target = given.output, given.output_target
     existing = target if target and is_inventory(target) else None
-    models, crs = chosen_models(values), values.get("CRS") or WGS84
+    models, crs = given.models(), given.crs or WGS84
     if existing:
         with reading(existing) as inventory:
             shared = shared_catalogue(catalogue_of(inventory), models.catalogue, progress)
@@ -119,9 +126,9 @@ def survey(values: Values, progress: Progress) -> dict[str, Any]:
             progress.info(f"{existing} is an inventory already. The survey is added to it.")
             if crs not in (WGS84, inventory.crs("signs")):
                 progress.warn("It keeps the CRS that it has.")
-    with open_work(values.get("SCHEDULER") or "", progress) as work:
+    with open_work(given.scheduler, progress) as work:
         mapping = progress.part(0, 0.97 if existing else 1)
-        map_survey(Survey(cameras, _gps(values), crs, models), draft, work, mapping)
+        map_survey(Survey(cameras, given.gps_log, crs, models), draft, work, mapping)
     if existing:
         merge_survey(existing, draft, progress.part(0.97, 1))
         draft.unlink()
@@ -132,23 +139,19 @@ def survey(values: Values, progress: Progress) -> dict[str, Any]:
         }
 
 
-def update(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def update(given: UpdateInventory, progress: Progress) -> dict[str, Any]:
     from ..merging.merge import merge_survey
 
-    old, new, draft = (Path(values[name]) for name in ("INVENTORY", "SURVEY", "OUTPUT"))
-    target = optional_path(values, "OUTPUT_TARGET")
-    if target:
-        refuse_inputs(target, [new])
-    revised = to_revise(old, draft, target)
-    counts = merge_survey(revised, new, progress, keeps_a_copy=revised != draft)
+    if given.output_target:
+        refuse_inputs(given.output_target, [given.survey])
+    revised = to_revise(given.inventory, given.output, given.output_target)
+    counts = merge_survey(revised, given.survey, progress, keeps_a_copy=revised != given.output)
     return {status.name: counts[status] for status in (Status.NEW, *AWAITING_A_VERDICT)}
 
 
-def sample_drive(values: Values, progress: Progress) -> dict[str, str]:
+@job
+def sample_drive(given: InFolder, progress: Progress) -> dict[str, str]:
     from ..training.rendering.sample import write_sample
 
-    return write_sample(Path(values["folder"]), progress)
-
-
-def _gps(values: Values) -> Path | None:
-    return optional_path(values, "GPS_LAYER") or optional_path(values, "GPS")
+    return write_sample(given.folder, progress)

@@ -2,8 +2,6 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from ..common.catalogue import Catalogue, catalogue_of
 from ..common.errors import UserError
 from ..common.inventory.file import Inventory
@@ -11,45 +9,50 @@ from ..common.inventory.opening import reading
 from ..common.inventory.outputs import to_revise
 from ..common.progress import Progress
 from ..common.schema import FRAMES, SIGNS, Status
-from .values import Values, chosen_catalogue, chosen_models, optional_path
+from .parameters.choices import CatalogueChoice
+from .parameters.meaning import DescribeAssets, ExportOsm, FindOwnTypes, MapParking, SpeedLimits
+from .parameters.reading import job
 
 
-def describe(values: Values, progress: Progress) -> None:
+@job
+def describe(given: DescribeAssets, progress: Progress) -> None:
     from dataclasses import replace
 
     from ..base.work.pool import open_work
     from ..survey.describing.describe import describe_inventory
 
-    source = Path(values["INVENTORY"])
+    source = given.inventory
     with reading(source) as inventory:
-        models = replace(chosen_models(values), catalogue=_catalogue(values, inventory))
-    draft, target = Path(values["OUTPUT"]), optional_path(values, "OUTPUT_TARGET")
+        models = replace(given.models(), catalogue=_catalogue(given, inventory))
+    draft, target = given.output, given.output_target
     with open_work() as work:
         describe_inventory(to_revise(source, draft, target), models, work, progress)
 
 
-def map_speed_limits(values: Values, progress: Progress) -> None:
+@job
+def map_speed_limits(given: SpeedLimits, progress: Progress) -> None:
     from ..base.inventory_tables import standing_table, table_of
     from ..base.tables import write_table
     from ..products.speed_limits.stretches import speed_limits
 
-    with reading(Path(values["INVENTORY"])) as inventory:
-        unit = _catalogue(values, inventory).speed_unit
+    with reading(given.inventory) as inventory:
+        unit = _catalogue(given, inventory).speed_unit
         frames, signs = table_of(inventory, FRAMES), standing_table(inventory, SIGNS)
-    stretches = speed_limits(frames, signs, unit, values["LONGEST"])
+    stretches = speed_limits(frames, signs, unit, given.longest)
     signed_m = stretches["length_m"][stretches["state"] == "signed"].sum()
     progress.info(
         f"A limit is signed on {signed_m:.0f} of {stretches['length_m'].sum():.0f} m driven."
     )
-    write_table(Path(values["OUTPUT"]), stretches)
+    write_table(given.output, stretches)
 
 
-def export_osm(values: Values, progress: Progress) -> None:
+@job
+def export_osm(given: ExportOsm, progress: Progress) -> None:
     from ..base.inventory_tables import standing_table
     from ..products.handover.osm import write_osm
 
-    with reading(Path(values["INVENTORY"])) as inventory:
-        catalogue, signs = _catalogue(values, inventory), standing_table(inventory, SIGNS)
+    with reading(given.inventory) as inventory:
+        catalogue, signs = _catalogue(given, inventory), standing_table(inventory, SIGNS)
         if catalogue.country != catalogue_of(inventory).country:
             signs["code"][:] = ""  # those are another country's
     if (disputed := signs["status"] == Status.CHANGED).any():
@@ -58,30 +61,32 @@ def export_osm(values: Values, progress: Progress) -> None:
             "accepted or dismissed, in Review assets."
         )
     signs = signs.take(~disputed)
-    progress.info(f"Wrote {write_osm(signs, catalogue, Path(values['OUTPUT']))} nodes.")
+    progress.info(f"Wrote {write_osm(signs, catalogue, given.output)} nodes.")
 
 
-def find_own_types(values: Values, progress: Progress) -> None:
+@job
+def find_own_types(given: FindOwnTypes, progress: Progress) -> None:
     from ..base.tables import write_table
     from ..base.work.pool import open_work
     from ..survey.describing import find_own
 
-    inventory, folder = Path(values["INVENTORY"]), optional_path(values, "EXAMPLES")
-    if bool(folder) == bool(values["DESCRIPTION"]):
+    inventory, folder = given.inventory, given.examples
+    if bool(folder) == bool(given.description):
         raise UserError("Give either example pictures or a description.")
-    examples = find_own.example_files(folder, values["TYPE"]) if folder else {}
-    described = values["TYPE"] or values["DESCRIPTION"], values["DESCRIPTION"]
+    examples = find_own.example_files(folder, given.type) if folder else {}
+    described = given.type or given.description, given.description
     with open_work() as work, reading(inventory) as opened:
         matches = find_own.find_own_types(
-            opened, examples, described, values["LEAST_LIKENESS"], work, progress
+            opened, examples, described, given.least_likeness, work, progress
         )
-    write_table(Path(values["MATCHES"]), matches)
-    if relabelled := optional_path(values, "RELABELLED"):
-        target = optional_path(values, "RELABELLED_TARGET")
+    write_table(given.matches, matches)
+    if relabelled := given.relabelled:
+        target = given.relabelled_target
         find_own.relabel(to_revise(inventory, relabelled, target), matches)
 
 
-def map_parking(values: Values, progress: Progress) -> None:
+@job
+def map_parking(given: MapParking, progress: Progress) -> None:
     from ..base.roads import read_roads
     from ..base.tables import write_table
     from ..base.work.pool import open_work
@@ -89,22 +94,20 @@ def map_parking(values: Values, progress: Progress) -> None:
     from ..products.parking.cues import Cues
     from ..products.parking.evidence import Rule
 
-    layer, model = optional_path(values, "ROADS"), optional_path(values, "METER_MODEL")
-    roads = read_roads(layer, "road layer", values["ROAD_ID"]) if layer else None
-    cues = Cues(values["USE_KERBS"], values["USE_METERS"] or bool(model), model)
-    rule = Rule(
-        values["SIGN_WEIGHT"], values["METER_WEIGHT"], values["KERB_WEIGHT"], values["THRESHOLD"]
-    )
+    layer, model = given.roads, given.meter_model
+    roads = read_roads(layer, "road layer", given.road_id) if layer else None
+    cues = Cues(given.use_kerbs, given.use_meters or bool(model), model)
+    rule = Rule(given.sign_weight, given.meter_weight, given.kerb_weight, given.threshold)
     with open_work() as work:
         tables = survey.map_parking(
-            Path(values["INVENTORY"]), roads, values["LENGTH"], cues, rule, work, progress
+            given.inventory, roads, given.length, cues, rule, work, progress
         )
-    for name, table in zip(("SEGMENTS", "KERBS", "METERS"), tables, strict=True):
-        write_table(Path(values[name]), table)
+    for path, table in zip((given.segments, given.kerbs, given.meters), tables, strict=True):
+        write_table(path, table)
 
 
-def _catalogue(values: Values, inventory: Inventory) -> Catalogue:
+def _catalogue(given: CatalogueChoice, inventory: Inventory) -> Catalogue:
     """What is chosen now, else what the inventory was made with."""
     own = catalogue_of(inventory)
-    chosen = chosen_catalogue(values)
+    chosen = given.opened_catalogue()
     return Catalogue(chosen.country or own.country, chosen.additions or own.additions)

@@ -3,16 +3,17 @@
 from __future__ import annotations
 
 import base64
-from pathlib import Path
 from typing import Any
 
 from ..common.errors import UserError
 from ..common.inventory.opening import reading
 from ..common.progress import Progress
-from .values import Values
+from .parameters.reading import job
+from .parameters.reviewing import Frames, PlaceMarks, PlaceSplit
 
 
-def frames(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def frames(given: Frames, progress: Progress) -> dict[str, Any]:
     """For each wanted `source`, `video_s` and `rotate_deg`, a JPEG in base 64, or None."""
     from ..base.tables import Table
     from ..base.video.clip import turned
@@ -20,7 +21,7 @@ def frames(values: Values, progress: Progress) -> dict[str, Any]:
     from ..base.video.photos import to_jpeg
     from ..common.schema import FRAMES
 
-    wanted, problems = values["frames"], list[str]()
+    wanted, problems = given.frames, list[str]()
     jpegs: list[str | None] = [None] * len(wanted)
     for row, picture in pictures_of(Table.from_rows(FRAMES, wanted), Progress.into(problems)):
         jpeg = to_jpeg(turned(picture, -wanted[row]["rotate_deg"] // 90))
@@ -30,15 +31,17 @@ def frames(values: Values, progress: Progress) -> dict[str, Any]:
     return {"jpegs": jpegs}
 
 
-def place_marks(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def place_marks(given: PlaceMarks, progress: Progress) -> dict[str, Any]:
     from ..survey.refitting import fit_marks
 
-    with reading(Path(values["inventory"])) as inventory:
-        return fit_marks(inventory, values["named"], values["marks"])
+    with reading(given.inventory) as inventory:
+        return fit_marks(inventory, given.named, given.marks)
 
 
-def place_split(values: Values, progress: Progress) -> dict[str, Any]:
+@job
+def place_split(given: PlaceSplit, progress: Progress) -> dict[str, Any]:
     from ..survey.refitting import fit_split
 
-    with reading(Path(values["inventory"])) as inventory:
-        return fit_split(inventory, values["asset_id"], values["det_ids"])
+    with reading(given.inventory) as inventory:
+        return fit_split(inventory, given.asset_id, given.det_ids)

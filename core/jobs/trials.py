@@ -2,23 +2,23 @@
 
 from __future__ import annotations
 
-from pathlib import Path
-
 from ..common.errors import UserError
 from ..common.progress import Progress
 from . import mapping
-from .values import Values
+from .parameters.mapping import InFolder
+from .parameters.reading import job
 
 _SEED, _LENGTH_M = 2, 45  # a drive with a few signs
 _WIDTH_PX, _FPS = 960, 4
 
 
-def map_a_short_drive(values: Values, progress: Progress) -> None:
+@job
+def map_a_short_drive(given: InFolder, progress: Progress) -> None:
     """Takes video, the GPS reader, the models and the inventory file through their libraries."""
     from ..training.rendering.drive import Drive, Encoding, front_camera
     from ..training.rendering.world import build_world
 
-    folder = Path(values["folder"])
+    folder = given.folder
     drive = Drive(build_world(_SEED, _LENGTH_M))
     camera, encoding = front_camera(_WIDTH_PX), Encoding(fps=_FPS)
     inputs = {
@@ -31,7 +31,8 @@ def map_a_short_drive(values: Values, progress: Progress) -> None:
         raise UserError("No sign was found in a drawn drive that has some.")
 
 
-def take_a_training_step(values: Values, progress: Progress) -> None:
+@job
+def take_a_training_step(given: InFolder, progress: Progress) -> None:
     import onnx  # noqa: F401
     import torch
     import torchvision

@@ -11,7 +11,7 @@ import shapely
 from scipy.spatial import KDTree
 
 from ..base.drives import is_photo
-from ..base.geodesy import Plane
+from ..base.geodesy import Plane, right_and_ahead
 from ..base.tables import Table, groups
 from ..common.classes import SIGN
 from ..survey.camera.lens import PANORAMA
@@ -33,7 +33,7 @@ class Coverage:
         self._frames = frames = frames.take(frames.lon_lat[:, 0] < np.inf)
         self._plane = plane
         self._xy_m = plane.to_metres(frames.lon_lat)
-        self._heading_rad = np.radians(frames["heading"] - plane.north_deg(self._xy_m))
+        self._heading_deg = frames["heading"] - plane.north_deg(self._xy_m)
         self._tree = KDTree(self._xy_m)
         self._cameras = {int(drive): camera_from(values) for drive, values in cameras.items()}
 
@@ -55,7 +55,7 @@ class Coverage:
     def _showing_spots(self, records: Sequence[Record]) -> Iterator[tuple[Record, dict[str, Any]]]:
         places_m = np.array([record.xy_m for record in records]).reshape(-1, 2)
         nearest_m, _ = self._tree.query(places_m, distance_upper_bound=_SIGN_RANGE_M)
-        for index in np.flatnonzero(np.isfinite(nearest_m)):
+        for index in np.flatnonzero(np.isfinite(nearest_m)).tolist():
             if len(rows := self._views_of(records[index])):
                 distances_m = np.hypot(*(self._xy_m[rows] - places_m[index]).T)
                 yield records[index], self._frames.row(rows[distances_m.argmin()])
@@ -65,11 +65,10 @@ class Coverage:
         is_sign = record.kind == SIGN
         range_m = _SIGN_RANGE_M if is_sign else _MARKING_RANGE_M
         near = np.array(self._tree.query_ball_point(record.xy_m, range_m), int)
-        east_m, north_m = (record.xy_m - self._xy_m[near]).T
-        cos, sin = np.cos(self._heading_rad[near]), np.sin(self._heading_rad[near])
-        right_m, ahead_m = east_m * cos - north_m * sin, east_m * sin + north_m * cos
+        offsets_m = record.xy_m - self._xy_m[near]
+        right_m, ahead_m = right_and_ahead(offsets_m, self._heading_deg[near]).T
         points_m = np.c_[right_m, ahead_m, np.full(len(near), record.height_m)]
-        off_axis_rad = np.arctan2(-east_m, -north_m) - np.radians(record.bearing_deg)
+        off_axis_rad = np.arctan2(*-offsets_m.T) - np.radians(record.bearing_deg)
         faces_us = np.cos(off_axis_rad) > np.cos(np.radians(_MOST_OBLIQUE_DEG))
         shows = np.zeros(len(near), bool)
         for rows in groups(self._frames["drive"][near]):

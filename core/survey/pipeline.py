@@ -19,7 +19,7 @@ from ..common.inventory.opening import writing
 from ..common.locations import plugin_version
 from ..common.progress import SILENT, Progress
 from ..common.schema import DETECTIONS, FRAMES, TRACK
-from .camera.choose import choose_lens, mounted, upright_size
+from .camera.choose import choose_lens
 from .describing.describe import describe_inventory
 from .locating.georeference import DEFAULT_CEP_M, georeference
 from .locating.records import Assets
@@ -100,8 +100,8 @@ def _camera_records(
     for given, part in zip(survey.cameras, parts, strict=True):
         for drive, mount in part.mounts.items():
             first = frames.row(int(np.argmax(frames["drive"] == drive)))
-            size = upright_size(int(first["width"]), int(first["height"]), mount)
-            measured = mounted(choose_lens(given.settings, first["source"], *size).lens, mount)
+            size = mount.upright_size(int(first["width"]), int(first["height"]))
+            measured = mount.camera(choose_lens(given.settings, first["source"], *size).lens)
             camera, correction = assets.cameras.get(drive, (measured, Correction()))
             cep_m = given.settings.get("gps_cep_m", DEFAULT_CEP_M)
             records[f"{drive:.0f}"] = camera_record(camera, correction, mount, cep_m)

@@ -18,7 +18,7 @@ from ..common.errors import UserError
 from ..common.inventory.file import CLOSE_UP, FRAME, Inventory, Row
 from ..common.progress import Progress
 from ..common.schema import BOX, DETECTIONS, FRAMES, THUMB
-from .camera.choose import to_text, upright_turns
+from .camera.mount import Mount
 from .locating.marking_views import outlines_px
 from .locating.one_drive import locate_one
 from .locating.passes import merge
@@ -57,16 +57,14 @@ def fit_marks(inventory: Inventory, named: Row, marks: list[Row]) -> dict[str, A
         ids = {"det_id": number, "frame_id": mark["frame_id"]}
         rows.append(named | box | ids | {"outline": outline, "score": 1.0})
     views = Table.from_rows(DETECTIONS, rows)
-    frames, cameras = (
-        _frames(inventory, views),
-        inventory.setting("cameras"),
-    )
+    frames = _frames(inventory, views)
+    cameras = inventory.setting("cameras")
     marked = frames.take(np.searchsorted(frames["frame_id"], views["frame_id"]))
-    mounts = [cameras[f"{drive:.0f}"]["mount"] for drive in marked["drive"]]
-    views["mount"][:] = list(map(to_text, mounts))
+    mounts = [Mount.of(cameras[f"{drive:.0f}"]["mount"]) for drive in marked["drive"]]
+    views["mount"][:] = [mount.to_text() for mount in mounts]
     record, outlines, pictures = _fit(inventory, views, frames), outlines_px(views), []
     for row, picture in pictures_of(marked, Progress()):
-        picture = turned(picture, upright_turns(mounts[row]))
+        picture = turned(picture, mounts[row].upright_turns)
         shown = {CLOSE_UP: close_up(picture, outlines[row], named["kind"] == SIGN)}
         if row + 1 == record["det_id"]:
             record[THUMB] = thumbnail(*shown[CLOSE_UP])

@@ -11,7 +11,7 @@ from ..base.work.pool import Work
 from ..common.camera_settings import Settings
 from ..common.classes import LINE, MARKING, SIGN
 from ..common.progress import SILENT, Progress
-from .locating.following import confirmed_sightings
+from .locating.following import are_strong, confirmed_sightings
 from .recognition.detect import Detected, detect
 from .recognition.recogniser import Models
 
@@ -21,10 +21,9 @@ def find_assets(
 ) -> Detected:
     faint_too = detect(frames, camera, models, work, progress)
     detections, recogniser = faint_too.detections, models.load()
-    of_kind = {SIGN: recogniser.signs.threshold, MARKING: recogniser.markings.threshold, LINE: 0}
-    thresholds = np.array([of_kind[kind] for kind in detections["kind"]])
-    kept = confirmed_sightings(frames, detections, camera, thresholds)
-    is_strong, counts = detections["score"] >= thresholds, Counter(detections["kind"][kept])
+    of_kind = {SIGN: recogniser.signs.threshold, MARKING: recogniser.markings.threshold}
+    kept = confirmed_sightings(frames, detections, camera, of_kind)
+    is_strong, counts = are_strong(detections, of_kind), Counter(detections["kind"][kept])
     progress.info(
         f"{counts[SIGN]} sightings of signs, {counts[MARKING]} of markings and {counts[LINE]} of "
         f"lines in {faint_too.frames_read} frames. Following them added "

@@ -16,7 +16,8 @@ from ..common.camera_settings import Settings
 from ..common.classes import SIGN
 from ..common.locations import core_count
 from ..common.progress import SILENT, Progress
-from ..survey.camera.choose import choose_lens, mounted
+from ..survey.camera.choose import choose_lens
+from ..survey.camera.mount import Mount
 from ..survey.recognition.boxes import corners, ious, overlap_shares
 from ..survey.recognition.horizon import HorizonFinder
 from ..survey.recognition.markings import MarkingFinder
@@ -113,7 +114,9 @@ def finder_for(kind: str, model: Path | None, camera: Settings | None) -> tuple[
         if camera is None:
             return markings(picture, None, _LOWEST_SCORE)
         lens = choose_lens(camera, str(path), *picture.shape[1::-1]).lens
-        return markings(picture, mounted(lens, horizon.aimed(picture, lens, camera)), _LOWEST_SCORE)
+        return markings(
+            picture, horizon.aimed(picture, lens, Mount.of(camera)).camera(lens), _LOWEST_SCORE
+        )
 
     return find, markings.threshold
 

@@ -16,7 +16,7 @@ from ..base.video.frames import pictures_of
 from ..common.classes import CLASSES, SIGN
 from ..common.errors import UserError
 from ..common.progress import Progress
-from ..survey.camera.choose import from_text, upright_turns
+from ..survey.camera.mount import Mount
 from ..survey.locating.marking_views import outlines_px
 from ..survey.recognition.yolo import WHOLE_FRAME
 from .datasets import write_picture, write_settings
@@ -48,7 +48,7 @@ def export_dataset(
     if detections is not None:
         sources = dict(zip(frames["frame_id"], frames["source"], strict=True))
         for frame_id, mount in zip(detections["frame_id"], detections["mount"], strict=True):
-            quarter_turns[sources.get(frame_id, "")] = upright_turns(from_text(mount))
+            quarter_turns[sources.get(frame_id, "")] = Mount.from_text(mount).upright_turns
         detections = detections.take(detections["kind"] == kind)
         labels = [
             Label(name, np.array([ring.min(axis=0), ring.max(axis=0)]) if kind == SIGN else ring)

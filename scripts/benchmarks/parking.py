@@ -18,7 +18,7 @@ from road_asset_mapper.core.products.parking.cues import PARKING_CLASSES, kerbs_
 from road_asset_mapper.core.products.parking.evidence import Rule, pool
 from road_asset_mapper.core.products.parking.kerbs import UNKNOWN, find_kerbs
 from road_asset_mapper.core.survey.camera.lens import Lens
-from road_asset_mapper.core.survey.camera.mount import Camera
+from road_asset_mapper.core.survey.camera.mount import Camera, Mount
 from road_asset_mapper.core.survey.locating.poses import Poses
 from road_asset_mapper.core.survey.locating.rig import Correction
 from road_asset_mapper.core.survey.recognition.recogniser import Models
@@ -80,7 +80,7 @@ def drive_through(world: World, with_signs: bool) -> tuple[Drive, findings.Drive
             "boxes": boxes,
             "kerbs": [] if with_signs else kerbs_in(picture, CAMERA, poses.curvature[row]),
         }
-    record = camera_record(CAMERA, Correction(), {}, 0)
+    record = camera_record(CAMERA, Correction(), Mount(), 0)
     return drive, findings.Drive(frames, poses, record, drive.plane), seen
 
 

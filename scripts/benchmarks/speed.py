@@ -35,9 +35,9 @@ import sys; from pathlib import Path
 from road_asset_mapper.core.jobs import mapping
 from road_asset_mapper.core.common.progress import Progress
 video, out = map(Path, sys.argv[1:]); out.mkdir()
-values = {"INPUT": video, "TRACK": out / "t.gpkg", "FRAMES": out / "f.gpkg", "PHOTOS": out}
-mapping.import_telemetry(values, Progress())
-mapping.sample(values | {"SPACING": 6.5}, Progress())
+track = {"TRACK": out / "t.gpkg"}
+mapping.import_telemetry(track | {"INPUT": video}, Progress())
+mapping.sample(track | {"SPACING": 6.5, "FRAMES": out / "f.gpkg", "PHOTOS": out}, Progress())
 """
 
 

@@ -6,10 +6,11 @@ from dataclasses import dataclass
 
 import numpy as np
 import shapely
-from scipy.optimize import linear_sum_assignment
 
-from ...core.base.geodesy import Plane, turn_deg
+from ...core.base.geodesy import Plane
 from ...core.base.tables import GEOMETRY, Table
+from ...core.products.audit.matching import match
+from ...core.products.audit.points import Points
 
 _ROAD_REACH_M = 20.0
 
@@ -43,18 +44,21 @@ class Score:
 
 
 def score(found: Table, truth: Table, radius_m: float = 3.0) -> Score:
-    plane = Plane(truth.lon_lat)
-    offsets_m = plane.to_metres(found.lon_lat)[:, None] - plane.to_metres(truth.lon_lat)
-    distances_m = np.hypot(offsets_m[..., 0], offsets_m[..., 1])
-    allowed = (found["class"][:, None] == truth["class"]) & (distances_m <= radius_m)
-    a, b = linear_sum_assignment(np.where(allowed, distances_m**2, 1e9))
-    a, b = a[allowed[a, b]], b[allowed[a, b]]
-    turns = (
-        abs(turn_deg(found["facing"][a] - truth["facing"][b])) if "facing" in truth.columns else ()
-    )
-    return Score(
-        len(truth), len(found), tuple(distances_m[a, b]), tuple(found["error_m"][a]), tuple(turns)
-    )
+    """By the matcher of Assess accuracy, one class at a time."""
+    result = Score(len(truth), len(found))
+    for name in sorted(set(found["class"]) & set(truth["class"])):
+        records, truths = (table.take(table["class"] == name) for table in (found, truth))
+        pairs = match(_as_points(records), _as_points(truths), radius_m, tolerance_deg=180)
+        turns_deg = pairs.turns_deg[np.isfinite(pairs.turns_deg)]
+        stated_m = records["error_m"][pairs.records]
+        result += Score(0, 0, tuple(pairs.errors_m), tuple(stated_m), tuple(turns_deg))
+    return result
+
+
+def _as_points(table: Table) -> Points:
+    facings_deg = table.columns.get("facing", np.full(len(table), np.nan))
+    texts = dict.fromkeys(("class", "type", "legend"), table["class"])
+    return Points(np.arange(len(table)), table.lon_lat, facings_deg, texts, {})
 
 
 @dataclass(frozen=True)

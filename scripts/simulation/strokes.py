@@ -57,7 +57,8 @@ def _paint_near(world: World, line: PaintedLine, here_m: float) -> list[np.ndarr
         max(line.from_m, here_m - reach_m), min(line.to_m, here_m + reach_m), _STEP_M
     )
     if line.asset_class == STOP_LINE:
-        return [np.linspace(*world.course(line), 15)] if abs(line.from_m - here_m) < reach_m else []
+        left_m, right_m = world.course(line)
+        return [np.linspace(left_m, right_m, 15)] if abs(line.from_m - here_m) < reach_m else []
     if line.pattern != DASHED:
         return [world.place(stations_m, line.right_m)]
     dashes, within_m = np.divmod(stations_m - line.from_m, line.dash_m + line.gap_m)

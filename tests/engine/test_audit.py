@@ -14,7 +14,7 @@ from road_asset_mapper.core.base.tables import Table
 from road_asset_mapper.core.common.progress import Progress
 from road_asset_mapper.core.common.schema import TRACK
 from road_asset_mapper.core.jobs.accepting import hand_over
-from road_asset_mapper.core.products.audit.assess import Rules, assess
+from road_asset_mapper.core.products.audit.assess import Required, Rules, assess
 from road_asset_mapper.core.products.audit.points import Points
 from road_asset_mapper.core.products.audit.report import accuracy_report
 from road_asset_mapper.core.products.audit.sampling import choose_segments
@@ -74,7 +74,7 @@ def test_the_figures_are_those_worked_out_by_hand():
         (705.5, 0, 0, "other"),
         (900, 0, 0, "other"),
     )
-    required = {"MIN_RECALL": 0.7, "MAX_MEDIAN_ERROR": 0.9}
+    required = Required(recall=0.7, median_error_m=0.9)
     result = assess(records, truth, Rules(5, 45), required, length_km=0.5)
     figures = result.overall
     assert (cases(figures.recall), cases(figures.precision)) == ((8, 11), (8, 12))
@@ -97,7 +97,7 @@ def test_no_other_pairing_has_more_or_nearer_matches(a, b):
     few, many = sorted((a, b), key=len)
     best = max(worth(zip(few, p, strict=False)) for p in itertools.permutations(many, len(few)))
     sides = (points(*[(*xy, 0) for xy in side]) for side in (a, b))
-    errors_m = assess(*sides, Rules(4.5), {}).overall.errors_m
+    errors_m = assess(*sides, Rules(4.5), Required()).overall.errors_m
     assert (len(errors_m), -errors_m.sum()) == pytest.approx(best, abs=1e-3)
 
 
@@ -105,7 +105,7 @@ def test_only_sample_segments_count_and_their_edges_make_no_errors():
     truth = points((50, 3, 0, "stop"), (104.9, 0, 0, "stop"), (250, 3, 0, "stop"))
     records = points((50, 3, 0, "stop"), (106, 0, 0, "stop"), (150, 0, 0, "stop"))
     segments = roads([(0, 0), (100, 0)], [(200, 0), (300, 0)])
-    result = assess(records, truth, Rules(corridor_m=5), {}, segments, points((260, 1, 0)))
+    result = assess(records, truth, Rules(corridor_m=5), Required(), segments, points((260, 1, 0)))
     assert (cases(result.overall.recall), cases(result.overall.precision)) == ((2, 3), (2, 2))
     assert result.counts.tolist() == [[2, 2, 2, 0], [1, 0, 0, 1]]
     assert result.count_error_per_km[0] == pytest.approx(-5, abs=0.01)
@@ -113,7 +113,7 @@ def test_only_sample_segments_count_and_their_edges_make_no_errors():
 
 def test_a_breakdown_by_a_true_field_claims_no_precision_and_text_stays_text():
     truth = points((0, 0, 0, "stop"), (50, 0, 0, "stop"), light=["<script>", "dusk"])
-    result = assess(points((0, 1, 0, "stop"), (90, 0, 0, "<b>")), truth, Rules(), {})
+    result = assess(points((0, 1, 0, "stop"), (90, 0, 0, "<b>")), truth, Rules(), Required())
     groups = result.audit.by_group(None, truth.groups["light"])
     assert [cases(f.recall) for f in groups.values()] == [(1, 1), (0, 1)]
     assert not any(f.precision.total for f in groups.values())
@@ -124,7 +124,7 @@ def test_a_breakdown_by_a_true_field_claims_no_precision_and_text_stays_text():
 
 def test_the_interval_of_the_median_holds_it_95_times_in_100():
     rng, held = np.random.default_rng(0), 0
-    figures = assess(points((0, 0, 0)), points((0, 0, 0)), Rules(), {}).overall
+    figures = assess(points((0, 0, 0)), points((0, 0, 0)), Rules(), Required()).overall
     for _ in range(500):
         low, high = type(figures)(**vars(figures) | {"errors_m": rng.random(60)}).error_interval_m(
             0.5

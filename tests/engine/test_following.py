@@ -10,6 +10,7 @@ from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.survey.sampling import Spacing, sample_frames
 from road_asset_mapper.core.training.rendering.drive import Drive, front_camera
 from road_asset_mapper.core.training.rendering.world import Panel, build_world
+from road_asset_mapper.core.training.synthesis.marking_shapes import draw_marking
 from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 from road_asset_mapper.scripts.simulation.scoring import score
 from road_asset_mapper.scripts.simulation.sightings import simulate_detections
@@ -31,7 +32,7 @@ def survey(*panels, spacing_m=3, source="drive.mp4"):
 
 
 def kept(frames, detections):
-    return confirmed_sightings(frames, detections, GIVEN, THRESHOLD)
+    return confirmed_sightings(frames, detections, GIVEN, {"sign": THRESHOLD, "marking": THRESHOLD})
 
 
 def test_faint_views_count_where_others_show_the_sign():
@@ -103,3 +104,33 @@ def test_a_doubtful_type_states_no_rule(chance, rule):
     detections["type_score"][0] = 0.99  # one far view that is sure by chance
     (said,) = georeference(frames, detections, {"": GIVEN}).signs["rule"]
     assert rule in said if rule else not said
+
+
+def painted_arrow():
+    drive, frames, _ = survey()
+    arrow = draw_marking(np.random.default_rng(0), "arrow_straight")
+    drive.world.markings.append(arrow.moved(*drive.world.place(60), drive.world.heading_at(60)))
+    return frames, simulate_detections(drive, frames, CAMERA, missed_share=0)
+
+
+def test_faint_views_count_where_others_show_the_paint():
+    frames, detections = painted_arrow()
+    detections["score"][:] = 0.3
+    assert len(detections) > 4 and not kept(frames, detections).any()
+    detections["score"][-2:] = 0.8
+    assert kept(frames, detections).all()
+
+
+def test_an_arrow_in_one_frame_alone_goes_however_sure():
+    frames, detections = painted_arrow()
+    glimpse = detections.take([len(detections) - 2])
+    glimpse["score"][:] = 0.99
+    assert not kept(frames, glimpse).any()
+
+
+def test_a_reflection_that_moves_with_the_car_is_no_marking():
+    frames, detections = painted_arrow()
+    reflection = detections.take(np.full(12, len(detections) - 2))
+    reflection["frame_id"][:] = frames["frame_id"][5:29:2]
+    reflection["det_id"][:] = np.arange(12)
+    assert not kept(frames, reflection).any()

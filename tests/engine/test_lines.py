@@ -14,6 +14,7 @@ from road_asset_mapper.core.common.review.actions import Reviewer
 from road_asset_mapper.core.common.schema import DETECTIONS, FRAMES, LINES
 from road_asset_mapper.core.merging.merge import merge_survey
 from road_asset_mapper.core.products.handover.summary import survey_summary
+from road_asset_mapper.core.survey.camera.mount import Mount
 from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.survey.recognition.line_paint import cross_section
 from road_asset_mapper.core.survey.storing.cameras import camera_record
@@ -129,7 +130,10 @@ def inventory_of(path, seed, world=ROAD):
     frames["drive"][:], frames["source"][:] = 1, f"drive {seed}.mp4"
     assets = georeference(frames, detections, {"": GIVEN[""] | {"gps_cep_m": 1}})
     assets = replace(assets, detections=assets.detections.take(worth_storing(assets, frames)))
-    settings = {"surveys": [str(path)], "cameras": {"1": camera_record(*assets.cameras[1], {}, 1)}}
+    settings = {
+        "surveys": [str(path)],
+        "cameras": {"1": camera_record(*assets.cameras[1], Mount(), 1)},
+    }
     write_inventory(path, drive.track(), frames, assets, [], "EPSG:32632", settings)
     return path
 

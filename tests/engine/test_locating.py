@@ -15,7 +15,7 @@ from road_asset_mapper.core.training.rendering.world import Panel, build_world
 from road_asset_mapper.core.training.synthesis.marking_shapes import draw_marking
 from road_asset_mapper.core.training.synthesis.sign_faces import draw_face
 from road_asset_mapper.scripts.simulation.scoring import score
-from road_asset_mapper.scripts.simulation.sightings import simulate_survey
+from road_asset_mapper.scripts.simulation.sightings import simulate_detections, simulate_survey
 
 CAMERA = front_camera(1920)
 GIVEN = {"": {"hfov_deg": 90}}
@@ -146,12 +146,21 @@ def test_what_cannot_be_placed_is_kept_with_its_reason(count, reason):
     assert assets.unlocated["views"].sum() == count
 
 
-def test_a_sign_on_a_slower_lorry_is_no_asset():
-    drive = furnished(panels=[(60, 0.3, 1.8, "prohibition")])
-    frames, detections = simulate_survey([drive], CAMERA)  # it looks like a sign in our own lane
+@pytest.mark.parametrize("speed_share", [0, 0.5, 0.8, 1])
+def test_a_sign_on_a_lorry_ahead_is_no_asset(speed_share):
+    drive = furnished(panels=[(20, 0.3, 1.8, "prohibition")])
+    frames, _ = simulate_survey([drive], CAMERA)
+    (panel,), sightings = drive.world.panels, []
+    for row in np.flatnonzero(frames["dist_m"] < 45):
+        at_m = 20 + speed_share * frames["dist_m"][row]
+        moved = replace(panel, centre_m=np.r_[drive.world.place(at_m, 0.3), 1.8])
+        now = replace(drive, world=replace(drive.world, panels=[moved]))
+        sightings.append(simulate_detections(now, frames.take([row]), CAMERA, missed_share=0))
+    detections = Table.joined(DETECTIONS, sightings)
+    assert len(detections) >= 5
     assets = georeference(frames, detections, GIVEN)
     assert len(assets.signs) == 0
-    assert "another vehicle" in assets.unlocated["reason"][0]
+    assert assets.unlocated["views"].sum() == len(detections)
 
 
 def test_drift_during_a_long_halt_does_not_double_a_sign():

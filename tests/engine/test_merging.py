@@ -177,10 +177,10 @@ def test_a_dismissed_change_is_not_raised_again_but_a_further_miss_is(roads, fil
 
 def test_speed_limits_and_osm_follow_a_change_and_list_a_road_once(roads, files, tmp_path):
     def exported():
-        values = {"INVENTORY": roads, "LONGEST": 2000, "COUNTRY": "DE"}
+        values = {"INVENTORY": roads, "COUNTRY": "DE"}
         meaning.export_osm(values | {"OUTPUT": tmp_path / "signs.osm"}, SILENT)
         (limits := tmp_path / "limits.gpkg").unlink(missing_ok=True)
-        meaning.map_speed_limits(values | {"OUTPUT": limits}, SILENT)
+        meaning.map_speed_limits(values | {"LONGEST": 2000, "OUTPUT": limits}, SILENT)
         return (tmp_path / "signs.osm").read_text("utf-8"), read_table(limits, SPEED_LIMITS)
 
     for path, limit in ((roads, 50), (files["later"], 30)):

@@ -3,12 +3,12 @@ from dataclasses import replace
 import numpy as np
 import pytest
 from road_asset_mapper.core.base.roads import Roads
-from road_asset_mapper.core.common.camera_settings import parse_camera
 from road_asset_mapper.core.common.schema import BOX
 from road_asset_mapper.core.products.parking.cues import METER
 from road_asset_mapper.core.products.parking.evidence import Rule, pool
 from road_asset_mapper.core.products.parking.findings import Drive as Placer
 from road_asset_mapper.core.products.parking.kerbs import find_kerbs, read_colour
+from road_asset_mapper.core.survey.camera.mount import Mount
 from road_asset_mapper.core.survey.locating.poses import Poses
 from road_asset_mapper.core.survey.locating.rig import Correction
 from road_asset_mapper.core.survey.storing.cameras import camera_record
@@ -73,7 +73,7 @@ def test_meters_are_told_from_poles_and_sides_and_unseen_roads_are_kept_apart():
     for found in map(detections.row, range(len(detections))):
         box = {name: found[name] for name in ("kind", "class", *BOX)} | {"score": 0.5}
         seen[int(found["frame_id"] - frames["frame_id"][0])]["boxes"].append(box)
-    plane, record = drive.plane, camera_record(CAMERA, Correction(), parse_camera(""), 0)
+    plane, record = drive.plane, camera_record(CAMERA, Correction(), Mount(), 0)
     placed = Placer(frames, Poses.of(frames, frames["drive_s"], plane), record, plane).place(seen)
     assert [meter["top_m"] for meter in placed.meters] == [pytest.approx(1.5, abs=0.1)]
 

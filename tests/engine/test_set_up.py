@@ -124,7 +124,7 @@ def test_a_fault_leaves_a_traceback_that_message_and_diagnostics_name(own_logs, 
     with pytest.raises(UserError, match="fault of its own") as caught:
         engine.run_job("mapping.sample_drive", {}, tmp_path)
     log = log_named_in(caught.value)
-    assert re.search("(?s)Traceback.*in sample_drive.*KeyError", log.read_text("utf-8"))
+    assert re.search("(?s)Traceback.*in parameters_from.*TypeError", log.read_text("utf-8"))
     assert str(log) in diagnostics({})
 
 

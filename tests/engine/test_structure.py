@@ -114,5 +114,5 @@ def test_the_wheel_lists_every_engine_package_and_the_plugin_version():
 
 def test_the_shipped_weights_leave_room_in_a_zip_of_25_mb():
     sizes = [path.stat().st_size for path in (ROOT / "models").glob("*/*.onnx")]
-    assert len(sizes) == 6
+    assert len(sizes) == 7
     assert sum(sizes) < 22e6

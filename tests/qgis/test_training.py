@@ -33,7 +33,7 @@ def test_export_synthesize_train_evaluate_and_detect(run, steps, tmp_path):
     assert "ferry <b>" in (scenes / "data.yaml").read_text()
 
     run("train", DATASET=scenes, EPOCHS=1, BATCH=8, OUTPUT=model, WEIGHTS=tmp_path / "own.pt")
-    assert run("evaluate", DATASET=scenes, SPLIT="train", REPORT="TEMPORARY_OUTPUT")["F1"] > 0
+    assert run("evaluate", DATASET=scenes, SPLIT="train", REPORT="TEMPORARY_OUTPUT")["F1"] > 0.5
     result = run(
         "evaluate",
         DATASET=scenes,

@@ -8,6 +8,7 @@ import shapely
 from road_asset_mapper.core.common.inventory.connection import connected
 from road_asset_mapper.core.common.inventory.file import FRAME, Picture
 from road_asset_mapper.core.common.inventory.opening import reading
+from road_asset_mapper.core.survey.camera.mount import Mount
 from road_asset_mapper.core.survey.locating.georeference import georeference
 from road_asset_mapper.core.survey.locating.rig import Correction
 from road_asset_mapper.core.survey.storing.cameras import camera_record
@@ -43,7 +44,7 @@ def survey(path, seed, length_m, signs, crs="EPSG:32632", cep_m=1, east_deg=0.0)
     frames["drive"][:] = 1
     frames["geometry"][:] = shapely.points(frames.lon_lat + (east_deg, 0))
     assets = georeference(frames, detections, {"": {"hfov_deg": 90}})
-    cameras = {"1": camera_record(*assets.cameras.get(1, (CAMERA, Correction())), {}, cep_m)}
+    cameras = {"1": camera_record(*assets.cameras.get(1, (CAMERA, Correction())), Mount(), cep_m)}
     settings = {"surveys": [str(path)], "cameras": cameras, "messages": []}
     pictures = [
         Picture(int(asset_id), int(det_id), FRAME, "", b"frame %d" % seed)

@@ -27,6 +27,7 @@ from qgis.PyQt.QtCore import QStandardPaths
 from ...bridge.layers import WGS84, file_of
 from ...bridge.translation import tr
 from ...core.common.catalogue import catalogue_of
+from ...core.common.classes import SAME_POST_M
 from ...core.common.errors import UserError
 from ...core.common.intervals import Share
 from ...core.common.inventory.file import Picture, Row
@@ -40,8 +41,6 @@ from ...core.common.review.queue import (
     estimated_precision,
     first_waiting,
 )
-
-_SAME_POST_M = 0.4
 
 
 def travelled(start: QgsPointXY, metres: float, bearing_deg: float) -> QgsPointXY:
@@ -142,7 +141,7 @@ class OpenInventory:
         return bytes(moved.asWkb())
 
     def support_at(self, place: QgsPointXY) -> int | None:
-        reach = QgsRectangle(*(travelled(place, _SAME_POST_M * 1.4, b) for b in (225, 45)))
+        reach = QgsRectangle(*(travelled(place, SAME_POST_M * 2**0.5, b) for b in (225, 45)))
         request = QgsFeatureRequest(self._to_own.transformBoundingBox(reach))
         return next((f["support_id"] for f in self._layer("supports").getFeatures(request)), None)
 

@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
@@ -23,6 +22,19 @@ class Rules:
     radius_m: float = 5.0
     tolerance_deg: float = 45.0
     corridor_m: float = 20.0  # on either side of a sample segment
+
+
+@dataclass(frozen=True)
+class Required:
+    """The limits that a contract sets."""
+
+    recall: float | None = None
+    precision: float | None = None
+    class_accuracy: float | None = None
+    legend_rate: float | None = None
+    duplicate_rate: float | None = None
+    median_error_m: float | None = None
+    p95_error_m: float | None = None
 
 
 @dataclass(frozen=True)
@@ -67,7 +79,7 @@ def assess(
     records: Points,
     truths: Points,
     rules: Rules,
-    required: Mapping[str, float | None],
+    required: Required,
     segments: Roads | None = None,
     unlocated: Points | None = None,
     length_km: float | None = None,
@@ -98,25 +110,27 @@ def assess(
     return Assessment(rules, audit, overall, _checks(overall, required), names, lengths_km, counts)
 
 
-def _checks(figures: Figures, required: Mapping[str, float | None]) -> list[Check]:
-    shares = {
-        "MIN_RECALL": ("Recall", figures.recall),
-        "MIN_PRECISION": ("Precision", figures.precision),
-        "MIN_CLASS_ACCURACY": ("Class accuracy", figures.class_accuracy),
-        "MIN_LEGEND_RATE": ("Legend read rate", figures.legend_rate),
-        "MAX_DUPLICATE_RATE": ("Duplicate rate", figures.duplicate_rate),
-    }
-    measured = {key: (title, s.value, s.interval) for key, (title, s) in shares.items()} | {
-        key: (title, figures.error_m(quantile), figures.error_interval_m(quantile))
-        for key, title, quantile in (
-            ("MAX_MEDIAN_ERROR", "Median location error (m)", 0.5),
-            ("MAX_P95_ERROR", "95th percentile of location error (m)", 0.95),
-        )
-    }
-    return [
-        Check(title, limit, value, interval, key.startswith("MIN"))
-        for key, (title, value, interval) in measured.items()
-        if (limit := required.get(key)) is not None
+def _checks(figures: Figures, required: Required) -> list[Check]:
+    shares = (
+        ("Recall", required.recall, figures.recall, True),
+        ("Precision", required.precision, figures.precision, True),
+        ("Class accuracy", required.class_accuracy, figures.class_accuracy, True),
+        ("Legend read rate", required.legend_rate, figures.legend_rate, True),
+        ("Duplicate rate", required.duplicate_rate, figures.duplicate_rate, False),
+    )
+    errors = (
+        ("Median location error (m)", required.median_error_m, 0.5),
+        ("95th percentile of location error (m)", required.p95_error_m, 0.95),
+    )
+    checks = [
+        Check(title, limit, share.value, share.interval, is_minimum)
+        for title, limit, share, is_minimum in shares
+        if limit is not None
+    ]
+    return checks + [
+        Check(title, limit, figures.error_m(quantile), figures.error_interval_m(quantile), False)
+        for title, limit, quantile in errors
+        if limit is not None
     ]
 
 

@@ -2,9 +2,10 @@
 
 from __future__ import annotations
 
-from collections.abc import Callable, Mapping, Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
 
@@ -32,14 +33,22 @@ class Points:
         return len(self.rows)
 
 
+class Fields(NamedTuple):
+    """What a layer calls these, where it does not use our names."""
+
+    asset_class: str = ""
+    sign_type: str = ""
+    legend: str = ""
+    facing: str = ""
+
+
 def read_points(
     path: Path,
     title: str,
-    chosen: Mapping[str, str],
+    chosen: Fields,
     group_fields: Sequence[str],
     progress: Progress,
 ) -> Points:
-    """`chosen` names the fields for class, type, legend and facing where they are not so called."""
     columns, geometries = read_user_layer(path, title)
 
     def texts(name: str, required: bool) -> np.ndarray:
@@ -49,8 +58,8 @@ def read_points(
             raise UserError(f"The {title} has no field `{name}`. Choose one of its fields.")
         return np.full(len(geometries), "", object)
 
-    def role(name: str) -> np.ndarray:
-        return texts(chosen.get(name) or name, (chosen.get(name) or name) != name)
+    def role(name: str, chosen_name: str) -> np.ndarray:
+        return texts(chosen_name or name, chosen_name not in ("", name))
 
     lon_lat = positions(geometries)
     states = zip(texts("review", False), texts("status", False), strict=True)
@@ -62,16 +71,16 @@ def read_points(
         progress.warn(f"{placeless.sum()} rows of the {title} have no position, and are left out.")
     kept = ~rejected & ~placeless
     named = {
-        "class": _each(_class_key, role("class")),
-        "type": _each(_type_key, role("type")),
-        "legend": _each(_legend_key, role("legend")),
+        "class": _each(_class_key, role("class", chosen.asset_class)),
+        "type": _each(_type_key, role("type", chosen.sign_type)),
+        "legend": _each(_legend_key, role("legend", chosen.legend)),
         "asset_id": texts("asset_id", False),
     }
     named |= {name: texts(name, False) for name in ("rule", "screening")}
     return Points(
         np.flatnonzero(kept) + 1,
         lon_lat[kept],
-        _bearings(role("facing"), title)[kept],
+        _bearings(role("facing", chosen.facing), title)[kept],
         {name: column[kept] for name, column in named.items()},
         {name: texts(name, True)[kept] for name in group_fields},
     )

@@ -12,25 +12,27 @@ import numpy as np
 
 from ...base.drives import split_drives
 from ...base.geodesy import distances_m, line_lengths_m
-from ...base.inventory_tables import standing_table, table_of
+from ...base.inventory_tables import narrowed, standing_table, table_of
 from ...base.page import figure, page, table, tag
 from ...base.roads import driven_roads, driven_stretches
 from ...base.tables import GEOMETRY, Table
 from ...common.inventory.file import CLOSE_UP, Inventory
 from ...common.review.queue import CONFIDENT_SCORE, build_queue, estimated_precision
-from ...common.schema import ASSET_LAYOUTS, FRAMES, KIND_OF_LAYER, UNREAD, Review
+from ...common.schema import ASSET_LAYOUTS, FRAMES, KIND_OF_LAYER, LINES, UNREAD, Review
 from ..condition_report import screening_parts
 
 _LISTED, _PICTURES = 200, 12
+_FIELDS = ("asset_id", "class", "reason", "review", "legend_by", "screening")
 
 
 def survey_summary(inventory: Inventory, name: str) -> tuple[str, dict[str, Any]]:
     """The page, and its main figures."""
     frames = table_of(inventory, FRAMES)
-    assets = {layout.name: table_of(inventory, layout) for layout in ASSET_LAYOUTS}
+    layouts = [layout if layout == LINES else narrowed(layout, _FIELDS) for layout in ASSET_LAYOUTS]
+    assets = {layout.name: table_of(inventory, layout) for layout in layouts}
     for records in assets.values():
         records["review"][records["review"] == ""] = Review.UNREVIEWED
-    standing = {layout.name: standing_table(inventory, layout) for layout in ASSET_LAYOUTS}
+    standing = {layout.name: standing_table(inventory, layout) for layout in layouts}
     reviews = np.concatenate([records["review"] for records in assets.values()])
     gaps, reviewed = list(_gaps(frames)), int((reviews != Review.UNREVIEWED).sum())
     km = driven_roads(frames, 100).lengths_m.sum() / 1000

@@ -18,8 +18,7 @@ from ...common.classes import SIGN
 from ...common.errors import UserError
 from ...common.progress import SILENT, Progress
 from ...common.schema import BOX
-from ...survey.camera.choose import upright_turns
-from ...survey.camera.mount import Camera
+from ...survey.camera.mount import Camera, Mount
 from ...survey.recognition.boxes import ious, keep_best
 from ...survey.recognition.pretrained import EverydayObjects
 from ...survey.recognition.recogniser import Models
@@ -78,7 +77,7 @@ def _look_in(frames: Table, curvatures: np.ndarray, record: Record, cues: Cues) 
     recogniser, outcome = Models().load(), Outcome([None] * len(frames))
     for row, picture in pictures_of(frames, Progress.into(outcome.problems)):
         picture, camera = (
-            turned(picture, upright_turns(record["mount"])),
+            turned(picture, Mount.of(record["mount"]).upright_turns),
             camera_from(record, frames, row),
         )
         if picture.shape[:2] != (camera.lens.height, camera.lens.width):

@@ -10,7 +10,7 @@ from typing import Any
 import numpy as np
 import shapely
 
-from ...base.geodesy import Plane
+from ...base.geodesy import Plane, right_and_ahead
 from ...base.tables import GEOMETRY, Table
 from ...common.classes import KERB_PAINTS
 from ...common.schema import DETECTIONS
@@ -134,9 +134,9 @@ class Drive:
             self._poses.dist_m, self._poses.dist_m[seen_from] + np.array([-60, 60])
         )
         row = start + np.hypot(*(self._road[start : end + 1, :2] - xy_m).T).argmin()
-        (x, y), heading_deg = xy_m - self._road[row, :2], self._road[row, 2]
-        on_right = x * np.cos(np.radians(heading_deg)) > y * np.sin(np.radians(heading_deg))
-        return Finding(xy_m, heading_deg, bool(on_right), *details)
+        heading_deg = self._road[row, 2]
+        right_m, _ = right_and_ahead(xy_m - self._road[row, :2], heading_deg)
+        return Finding(xy_m, heading_deg, bool(right_m > 0), *details)
 
     def _kerb_runs(
         self, readings: list[tuple[int, dict[str, Any]]]

@@ -8,7 +8,7 @@ from typing import Any
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...base.geodesy import Plane, turn_deg
+from ...base.geodesy import Plane, right_and_ahead, turn_deg
 from ...base.roads import driven_stretches
 from ...base.tables import GEOMETRY, Table
 from ...common.schema import FRONT, SPEED_LIMITS, UNKNOWN_TYPE, UNREAD, Status
@@ -82,14 +82,9 @@ def _passed(
         rows = np.sort(near).astype(int)
         for run in np.split(rows, np.flatnonzero(np.diff(along_m[rows]) > 40) + 1) if near else ():
             row = run[np.hypot(*(xy_m[run] - signs_m[index]).T).argmin()]
-            (x, y), angle = (
-                signs_m[index] - xy_m[row],
-                np.arctan2(*np.gradient(xy_m[max(row - 1, 0) : row + 2], axis=0)[0]),
-            )
-            ahead_m, right_m = (
-                x * np.sin(angle) + y * np.cos(angle),
-                x * np.cos(angle) - y * np.sin(angle),
-            )
+            way = np.gradient(xy_m[max(row - 1, 0) : row + 2], axis=0)[0]
+            course_deg = np.degrees(np.arctan2(*way))
+            right_m, ahead_m = right_and_ahead(signs_m[index] - xy_m[row], course_deg)
             faces = abs(turn_deg(facing_deg[index] + 180 - heading_deg[row])) <= _MOST_OBLIQUE_DEG
             if faces and abs(right_m) <= _BESIDE_M and along_m[row] + ahead_m < along_m[-1]:
                 yield max(along_m[row] + ahead_m, 0.0), index

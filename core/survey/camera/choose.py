@@ -2,7 +2,6 @@
 
 from __future__ import annotations
 
-import json
 from dataclasses import dataclass, replace
 from pathlib import Path
 
@@ -11,15 +10,12 @@ from numpy.polynomial.polynomial import polyval
 
 from ...base.drives import is_photo
 from ...common.camera_settings import Settings, presets
-from ...common.errors import UserError
 from ..telemetry.embedded import gopro_settings
 from ..telemetry.gpmf import Record
 from ..telemetry.photo_tags import focal_length_35mm, is_panorama
 from .lens import FISHEYE, PANORAMA, PINHOLE, Lens
-from .mount import Camera
 
 GUESSED_HFOV_DEG = 85.0
-MOUNT_KEYS = ("height_m", "pitch_deg", "yaw_deg", "roll_deg", "forward_m", "right_m")
 _FILM_DIAGONAL_MM = 43.27
 _WIDEST_PINHOLE_DEG = 130
 
@@ -29,6 +25,7 @@ class ChosenLens:
     lens: Lens
     origin: str
     doubt: float  # standard deviation of the focal length, as a share of it
+    is_guessed: bool = False
 
 
 def choose_lens(settings: Settings, source: str, width: int, height: int) -> ChosenLens:
@@ -43,40 +40,11 @@ def choose_lens(settings: Settings, source: str, width: int, height: int) -> Cho
         return own
     if hfov_deg is None:
         lens = Lens.from_hfov(GUESSED_HFOV_DEG, max(width, height), min(width, height))
-        return ChosenLens(lens.resized(width, height), "guessed", 0.25)
+        return ChosenLens(lens.resized(width, height), "guessed", 0.25, is_guessed=True)
     if not projection:
         curved = hfov_deg > _WIDEST_PINHOLE_DEG or (own and own.lens.projection == FISHEYE)
         projection = FISHEYE if curved and hfov_deg > 100 else PINHOLE
     return ChosenLens(Lens.from_hfov(hfov_deg, width, height, projection), "as given", 0.0)
-
-
-def mounted(lens: Lens, values: Settings) -> Camera:
-    default = Camera(lens, height_m=2.1) if lens.projection == PANORAMA else Camera(lens)
-    return replace(default, **{key: values[key] for key in MOUNT_KEYS if key in values})
-
-
-def to_text(values: Settings) -> str:
-    """The `mount` field, through which one step tells the next what it found."""
-    rounded = {k: round(v, 3) if isinstance(v, float) else v for k, v in values.items()}
-    return json.dumps(rounded, separators=(",", ":"))
-
-
-def from_text(text: str) -> Settings:
-    try:
-        return dict(json.loads(text or "{}"))
-    except (ValueError, TypeError) as error:
-        raise UserError(
-            "The detections' `mount` field is cut off. Empty it, or detect again."
-        ) from error
-
-
-def upright_turns(mount: Settings) -> int:
-    """The anticlockwise quarter turns that `rotate_deg` asks for."""
-    return -int(mount.get("rotate_deg", 0)) // 90
-
-
-def upright_size(width: int, height: int, mount: Settings) -> tuple[int, int]:
-    return (height, width) if upright_turns(mount) % 2 else (width, height)
 
 
 def _from_numbers(settings: Settings, width: int, height: int) -> Lens:

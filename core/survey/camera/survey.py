@@ -4,6 +4,7 @@ from __future__ import annotations
 
 import json
 from collections.abc import Iterator
+from dataclasses import replace
 from pathlib import Path
 
 import numpy as np
@@ -19,15 +20,16 @@ from ...base.work.pool import Outcome, Work
 from ...common.camera_settings import Settings
 from ...common.errors import UserError
 from ...common.progress import Progress
-from ...common.schema import REAR
 from ..telemetry.embedded import gopro_settings
-from .choose import MOUNT_KEYS, choose_lens, mounted, upright_size, upright_turns
+from .choose import ChosenLens, choose_lens
 from .lens import PANORAMA, Lens
 from .motion import Step, matched_pixels, measure_step, mount_from
-from .mount import rotations
+from .mount import Mount, rotations, usual_mount
 
 _PAIRS = 10
 _ENOUGH_M = 150.0
+_TAG_DOUBT_DEG = 1.0
+_CONTRADICTS_SIGMAS = 3
 _STRAIGHT_DEG_PER_M = 0.15
 _BASELINE_M = 0.45  # short enough to follow the road's texture just ahead of the camera
 _Matches = list[tuple[int, int, np.ndarray, np.ndarray, float]]
@@ -35,8 +37,7 @@ _Matches = list[tuple[int, int, np.ndarray, np.ndarray, float]]
 
 def survey_mounts(
     drives: list[Table], settings: Settings, work: Work, progress: Progress
-) -> list[Settings]:
-    """The mount values of each drive."""
+) -> list[Mount]:
     samples = [_first_files(drive) for drive in drives]
     keys = [key_for("mount", settings, _summary(sample)) for sample in samples]
     batches = [([k], (s, settings)) for k, s in zip(keys, samples, strict=True) if not work.has(k)]
@@ -44,7 +45,7 @@ def survey_mounts(
     mounts = []
     for key in keys:
         values, messages = json.loads(work.get(key) or b"[{}, []]")
-        mounts.append(values)
+        mounts.append(Mount.of(values))
         for message in messages:
             progress.listener(*message)
     return mounts
@@ -67,26 +68,19 @@ def _survey(frames: Table, settings: Settings) -> Outcome:
     messages: list[object] = []
     for _, picture in pictures_of(frames, Progress()):  # detection reports unreadable pictures
         progress = Progress(lambda *message: messages.append(message))
-        values = survey_mount(frames, settings, picture.shape[1::-1], progress)
+        mount = survey_mount(frames, settings, picture.shape[1::-1], progress)
         # Coarse enough that a slightly different track gives the same values.
-        values = {k: round(v, 2) if isinstance(v, float) else v for k, v in values.items()}
-        return Outcome([json.dumps([values, messages]).encode()])
+        return Outcome([json.dumps([mount.known(digits=2), messages]).encode()])
     return Outcome([None])
 
 
 def survey_mount(
     frames: Table, settings: Settings, size: tuple[int, int], progress: Progress
-) -> Settings:
-    """Mount values for a drive's frames, which are in order of time.
-
-    `doubt_deg` is there if the footage has confirmed the angles, and `by_tag` if each panorama's
-    direction tag agrees with it.
-    """
-    source = frames["source"][0]
-    values = {key: settings[key] for key in (*MOUNT_KEYS, "rotate_deg") if key in settings}
-    turns = upright_turns(settings)
-    chosen = choose_lens(settings, source, *upright_size(*size, settings))
-    lens = chosen.lens
+) -> Mount:
+    """For a drive's frames, which are in order of time."""
+    source, given = frames["source"][0], Mount.of(settings)
+    chosen = choose_lens(settings, source, *given.upright_size(*size))
+    lens, turns = chosen.lens, given.upright_turns
     # Tracking is quick and exact, but loses the road where frames are far apart.
     for tracking in (False,) if is_photo(source) else (True, False):
         matches = [
@@ -94,56 +88,63 @@ def survey_mount(
             for i, j, a, b, driven_m in _picture_pairs(frames)
         ]
         steps = _steps(matches, lens)
-        if found := mount_from(steps, lens, settings.get("roll_deg")):
+        if (found := Mount.of(mount_from(steps, lens, given.roll_deg))) != Mount():
             break
-    if "rotate_deg" in found:
-        if "rotate_deg" not in settings:
+    if found.rotate_deg:
+        if given.rotate_deg is None:
             progress.warn(f"{source} was filmed upside down, and is turned over.")
-            return survey_mount(frames, settings | found, size, progress)
-        found = {}
+            return survey_mount(frames, settings | found.known(), size, progress)
+        found = Mount()
     if lens.projection == PANORAMA and _tags_agree(frames, matches, lens, steps):
-        found = {"by_tag": True, "doubt_deg": 1.0}
-    for key in ("pitch_deg", "yaw_deg"):
-        if (
-            key in values
-            and key in found
-            and abs(turn_deg(found[key] - values[key])) > 3 * found["doubt_deg"]
-        ):
+        found = Mount(by_tag=True, doubt_deg=_TAG_DOUBT_DEG)
+    mount = (
+        _believable(given, found, source, progress)
+        .over(found)
+        .over(usual_mount(frames["camera"][0]))
+    )
+    if matches:
+        _report(mount, chosen, source, progress)
+    _warn_of_stabilisation(source, progress)
+    return mount
+
+
+def frame_mount(mount: Mount, frames: Table, row: int) -> Mount:
+    """A drive's mount for one of its frames."""
+    yaw_deg = frames["view_deg"][row] - frames["heading"][row]
+    if mount.by_tag and np.isfinite(yaw_deg):
+        return replace(mount, yaw_deg=float(yaw_deg % 360))
+    return mount
+
+
+def _believable(given: Mount, found: Mount, source: str, progress: Progress) -> Mount:
+    """Without the angles that the footage contradicts."""
+    for name in ("pitch_deg", "yaw_deg"):
+        typed_deg, shown_deg = getattr(given, name), getattr(found, name)
+        if typed_deg is None or shown_deg is None:
+            continue
+        if abs(turn_deg(shown_deg - typed_deg)) > _CONTRADICTS_SIGMAS * (found.doubt_deg or 0):
             progress.warn(
-                f"`{key}` was given as {values[key]:g}, but {source} shows {found[key]:.1f}, "
+                f"`{name}` was given as {typed_deg:g}, but {source} shows {shown_deg:.1f}, "
                 "which is used."
             )
-            del values[key]
-    values = {"yaw_deg": 180.0 if frames["camera"][0] == REAR else 0.0} | found | values
-    camera = mounted(lens, values)
-    if matches:
-        how = (
-            "by the tags"
-            if "by_tag" in found
-            else "measured in the footage"
-            if found
-            else "given or assumed"
-        )
-        progress.info(
-            f"Camera of {Path(source).name}: {lens.projection} lens of {lens.hfov_deg:.0f}° "
-            f"({chosen.origin}); pitch {camera.pitch_deg:.1f}°, yaw {camera.yaw_deg:.1f}°, roll "
-            f"{camera.roll_deg:.1f}° ({how}); height {camera.height_m:.2f} m."
-        )
-    if matches and not found and "pitch_deg" not in values and lens.projection != PANORAMA:
+            given = replace(given, **{name: None})
+    return given
+
+
+def _report(mount: Mount, chosen: ChosenLens, source: str, progress: Progress) -> None:
+    lens, camera = chosen.lens, mount.camera(chosen.lens)
+    how = "measured in the footage" if mount.is_measured else "given or assumed"
+    progress.info(
+        f"Camera of {Path(source).name}: {lens.projection} lens of {lens.hfov_deg:.0f}° "
+        f"({chosen.origin}); pitch {camera.pitch_deg:.1f}°, yaw {camera.yaw_deg:.1f}°, roll "
+        f"{camera.roll_deg:.1f}° ({'by the tags' if mount.by_tag else how}); "
+        f"height {camera.height_m:.2f} m."
+    )
+    if mount.pitch_deg is None and lens.projection != PANORAMA:
         progress.warn(
             f"The camera's tilt could not be measured in {source}, so it is taken from the horizon "
             "in each picture. For exact markings and lines, enter `pitch_deg` as a camera value."
         )
-    _warn_of_stabilisation(source, progress)
-    return values
-
-
-def frame_mount(values: Settings, frames: Table, row: int) -> Settings:
-    """A drive's mount for one of its frames."""
-    yaw_deg = frames["view_deg"][row] - frames["heading"][row]
-    if values.get("by_tag") and np.isfinite(yaw_deg):
-        return values | {"yaw_deg": float(yaw_deg % 360)}
-    return values
 
 
 def _steps(matches: _Matches, lens: Lens) -> list[Step]:

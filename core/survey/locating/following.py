@@ -8,6 +8,8 @@ reflection moves with us.
 
 from __future__ import annotations
 
+from collections.abc import Mapping
+
 import numpy as np
 
 from ...base.geodesy import Plane
@@ -18,8 +20,8 @@ from ...common.progress import SILENT
 from .found import Found, Reason
 from .georeference import LocatedDrive, locate_drives
 from .markings import frames_showing
+from .records import BEST_VIEWS
 
-_BEST_VIEWS = 3  # whose mean score speaks for the sign
 _SURE = 0.9  # such a sign is never dropped: a person should see it
 _PLAIN_SIZE_PX = 24  # a sign of this size is not overlooked
 _PLAIN_ANGLE_DEG = 25  # from a direction in which the face was seen
@@ -30,23 +32,27 @@ _MOVING = (Reason.KEEPS_ITS_DISTANCE, Reason.TINY_OR_MOVING, Reason.IN_OUR_PATH)
 
 
 def confirmed_sightings(
-    frames: Table, detections: Table, camera: Settings, thresholds: np.ndarray
+    frames: Table, detections: Table, camera: Settings, threshold_of: Mapping[str, float]
 ) -> np.ndarray:
-    """Which detections to keep, of those down to a faint score. Each has its kind's threshold."""
-    kept = detections["score"] >= thresholds
+    """Which detections to keep, of those down to a faint score. Lines all stay."""
+    kept = are_strong(detections, threshold_of)
     rows = np.flatnonzero(detections["kind"] != LINE)
     if not (len(rows) and _is_a_drive(frames)):
         return kept
     followed, plane = detections.take(rows), Plane(frames.lon_lat)
     for drive in locate_drives(frames, followed, {"": camera}, plane, SILENT):
         # Photos may have nothing to do with each other, unless their features were matched.
-        if drive.rig.poses.photos and "doubt_deg" not in drive.rig.mount:
+        if drive.rig.poses.photos and not drive.rig.mount.is_measured:
             continue
         for item in drive.found:
             own = rows[drive.rows[item.rows]]
             is_there = _is_there if item.kind == SIGN else _is_paint
-            kept[own] = is_there(item, detections["score"][own], drive, thresholds[own[0]])
+            kept[own] = is_there(item, detections["score"][own], drive, threshold_of[item.kind])
     return kept
+
+
+def are_strong(detections: Table, threshold_of: Mapping[str, float]) -> np.ndarray:
+    return detections["score"] >= [threshold_of.get(kind, 0) for kind in detections["kind"]]
 
 
 def _is_a_drive(frames: Table) -> bool:
@@ -58,12 +64,12 @@ def _is_there(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: f
     if scores.max() < threshold:
         return False
     if item.reason in _MOVING:
-        return bool(np.sort(scores)[-_BEST_VIEWS:].mean() >= _SURE)
+        return bool(np.sort(scores)[-BEST_VIEWS:].mean() >= _SURE)
     plain = _frames_that_must_show(item, drive)
     missed = len(np.setdiff1d(plain, drive.rig.frames[item.rows]))
     views = np.r_[np.zeros(missed), np.sort(scores)]
     seen_share = len(scores) / len(views)
-    belief = views[-_BEST_VIEWS:].mean() * min(1, 0.5 + 0.5 * seen_share / _SEEN_SHARE_NEEDED)
+    belief = views[-BEST_VIEWS:].mean() * min(1, 0.5 + 0.5 * seen_share / _SEEN_SHARE_NEEDED)
     return bool(belief >= threshold or scores.max() >= _SURE)
 
 
@@ -76,7 +82,7 @@ def _is_paint(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: f
     if len(views) == 1 and not rig.poses.photos:  # in video, paint is never in one frame alone
         return False
     return bool(
-        views[-_BEST_VIEWS:].mean() >= threshold and len(scores) >= _SEEN_SHARE_NEEDED * len(views)
+        views[-BEST_VIEWS:].mean() >= threshold and len(scores) >= _SEEN_SHARE_NEEDED * len(views)
     )
 
 

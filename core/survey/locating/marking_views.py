@@ -16,6 +16,13 @@ from .rig import Correction, Look, Rig
 
 _PITCH_RAD = np.radians(0.35)  # how much a car nods
 _FURTHEST_M = 45.0
+_HELD_SHORT_M = 50.0
+_OUTLINE_SIGMA_M = 0.08
+_EDGE_SHARE, _EDGE_PX = 0.012, 2  # of the picture's height, and beyond that
+_END_OF_VIEW_M = (COLUMNS * PIXEL_M[0] / 2 - 0.2, FAR_M - 0.5)  # aside and ahead
+_BONNET_PITCH_DEG = 20  # a steeper camera sees no bonnet
+_BONNET_SHARE, _BONNET_VIEWS = 0.03, 3
+_END_ROUNDS, _END_SIGMAS, _END_POWER = 3, 2.0, 1.5  # of the robust mean, which favours near views
 _HULL_POINTS = 12
 _NEIGHBOURS_M = np.array([[0, 0.18], [0, -0.18]])
 
@@ -48,7 +55,7 @@ def hull_points(outlines: list[np.ndarray]) -> np.ndarray:
 def on_road(look: Look) -> np.ndarray:
     """Where the rays meet the road, in vehicle axes. Rays near the horizon are held short."""
     heights_m = look.heights_m[:, None, None]
-    drop = np.maximum(-look.directions[..., 2:], heights_m / (_FURTHEST_M + 5))
+    drop = np.maximum(-look.directions[..., 2:], heights_m / _HELD_SHORT_M)
     return look.directions[..., :2] * heights_m / drop
 
 
@@ -58,7 +65,7 @@ def in_world(look: Look, road_m: np.ndarray) -> np.ndarray:
 
 def range_spread_m(range_m: np.ndarray, height_m: np.ndarray) -> np.ndarray:
     """A small nod of the camera moves far paint a long way."""
-    return np.hypot(0.08, (range_m**2 + height_m**2) / height_m * _PITCH_RAD)
+    return np.hypot(_OUTLINE_SIGMA_M, (range_m**2 + height_m**2) / height_m * _PITCH_RAD)
 
 
 @dataclass(frozen=True)
@@ -80,14 +87,14 @@ class MarkingViews:
         road_m = on_road(look)
         low_m, high_m = road_m.min(axis=1), road_m.max(axis=1)
         ranges_m = np.hypot(*((low_m + high_m) / 2).T)
-        cut = rig.on_edge(hulls_px, 0.012 * lens.height + 2)
-        cut |= (np.abs(road_m) > (COLUMNS * PIXEL_M[0] / 2 - 0.2, FAR_M - 0.5)).any(axis=2)
+        cut = rig.on_edge(hulls_px, _EDGE_SHARE * lens.height + _EDGE_PX)
+        cut |= (np.abs(road_m) > _END_OF_VIEW_M).any(axis=2)
         # Close to the camera, the top-down view's pixels are coarser than that margin.
         for step_m in _NEIGHBOURS_M:
             cut |= rig.on_edge(rig.road_to_pixels(road_m + step_m, correction), 0)
-        if abs(rig.cameras[0].pitch_deg) < 20 and len(hulls_px) > 3:
+        if abs(rig.cameras[0].pitch_deg) < _BONNET_PITCH_DEG and len(hulls_px) > _BONNET_VIEWS:
             # A bonnet hides the road below some row, where the lowest sightings then pile up.
-            cut |= hulls_px[..., 1] > hulls_px[..., 1].max() - 0.03 * lens.height
+            cut |= hulls_px[..., 1] > hulls_px[..., 1].max() - _BONNET_SHARE * lens.height
         return MarkingViews(
             look,
             road_m,
@@ -113,7 +120,7 @@ class MarkingViews:
                 values = along_m[np.arange(len(rows)), points][seen]
                 ranges_m = np.hypot(*self.road_m[rows, points][seen].T)
                 spreads = range_spread_m(ranges_m, self.look.heights_m[rows][seen])
-                for _ in range(3):
-                    weights = 1 / (spreads**2 + ((values - ends[side]) / 2) ** 2)
-                    ends[side] = np.average(values, weights=weights**1.5)
+                for _ in range(_END_ROUNDS):
+                    weights = 1 / (spreads**2 + ((values - ends[side]) / _END_SIGMAS) ** 2)
+                    ends[side] = np.average(values, weights=weights**_END_POWER)
         return ends

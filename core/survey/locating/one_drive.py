@@ -13,6 +13,7 @@ from ...common.classes import LINE, MARKING, SIGN, STOP_LINE
 from ...common.errors import UserError
 from ...common.progress import Progress
 from ...common.schema import BOX, UNKNOWN_TYPE
+from ..camera.mount import Mount
 from .calibrate import MarkingEvidence, SignEvidence, calibrate, measure_noise, prior_spreads
 from .found import Found
 from .lines.across import lines_across
@@ -28,13 +29,15 @@ from .signs import describe_signs
 _OF_PHOTOS = Noise(heading_deg=3.0, pitch_deg=2.5, position_m=1.0)
 _FIRST_LOOK_AT = 4000  # detections; enough to calibrate on
 _BLOCK = 500  # detections
+_LOOSENESS = (3.0, 1.5)  # of the noise in each round, so that a wrong camera still gives tracks
+_COST_OF_A_LINK = 12  # about what one sighting may add to a track
 
 
 def locate_drive(
     detections: Table, rig: Rig, given: Settings, name: str, progress: Progress
 ) -> tuple[list[Found], Correction]:
     """`detections` are in order of time. The results' rows refer to that table."""
-    spreads = prior_spreads(rig, given)
+    spreads = prior_spreads(rig, Mount.of(given))
     correction, doubts = Correction(), spreads
     noise = _OF_PHOTOS if rig.poses.photos else Noise()
     # Blocks from all along the drive, each long enough to hold whole tracks.
@@ -42,7 +45,7 @@ def locate_drive(
     every = math.ceil(len(rows) / _FIRST_LOOK_AT)
     rows = rows[np.arange(len(rows)) // _BLOCK % max(every, 1) == 0]
     sample = _Drive(detections.take(rows), rig.take(rows))
-    for looseness in (3.0, 1.5):
+    for looseness in _LOOSENESS:
         loose = noise if rig.poses.photos else noise.scaled(looseness, looseness)
         signs, markings = sample.evidence(correction, loose)
         correction, doubts = calibrate(
@@ -107,7 +110,7 @@ def agreement(detections: Table, rig: Rig) -> float:
     seen, tracks = _Drive(detections.take(rows), rig.take(rows)).sign_tracks(
         Correction(), _OF_PHOTOS
     )
-    return len(rows) - len(tracks) - float(fit_groups(seen, tracks).costs.sum()) / 12
+    return len(rows) - len(tracks) - float(fit_groups(seen, tracks).costs.sum()) / _COST_OF_A_LINK
 
 
 class _Drive:
@@ -188,7 +191,7 @@ def _report(
             f"The video clock of {name} is {correction.lag_s:+.2f} s off the GPS. Assets were "
             "corrected for that; add it to the time offset to correct the frames too."
         )
-    if rig.lens.origin == "guessed":
+    if rig.lens.is_guessed:
         progress.warn(
             f"The lens of {name} is unknown, and was estimated from the drive to within "
             f"{2 * Correction(*doubts).log_focal:.0%}. `error_m` allows for that. Choose a camera "

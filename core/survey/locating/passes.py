@@ -1,4 +1,9 @@
-"""Recognises the same asset on different passes, each shifted by its own GPS error."""
+"""Recognises the same asset on different passes, each shifted by its own GPS error.
+
+The cost of a pair is its squared distance in sigmas of both receivers and both fits, plus that of
+any difference in look, less a bonus for neighbours that match under the same shift. Pairs are
+taken from the cheapest up to _WORST_COST, which a true pair exceeds about once in a thousand.
+"""
 
 from __future__ import annotations
 
@@ -8,17 +13,26 @@ from dataclasses import replace
 import numpy as np
 from scipy.spatial import KDTree
 
+from ...base.geodesy import turn_deg
 from ...common.classes import SIGN
 from .found import Found, vote
 
 CEP_PER_SIGMA = 1.1774
 SAME_PASS_M = 70.0
 _LONG_HALT_S = 15.0
-_NEIGHBOURHOOD_M = 120.0
+_NEIGHBOURHOOD_M = 204.0  # 120 m on the map and along each of the two drives
 SAME_DRIFT_S = 45.0
 _WORST_COST = 14.0
 _REACH_SIGMAS = 3.8  # a little more than the root of the worst cost
 _LEAST_DRIFT_M = 0.7  # stands for the error of the fits
+_MODEL_SIGMA_M = 0.3  # what neither fit knows of its own error
+_APART_M = 1000.0  # between drives, in the space in which pairs look for their neighbours
+_NEW_DRIFT_AFTER_M = 600.0  # of driving, a receiver's error has changed by its own size
+_ALIKE_COST = 3.0  # only such pairs vouch for their neighbours
+_NEIGHBOUR_BONUS = 3.5  # times the log of their support
+_FACING_SIGMA_DEG, _HEIGHT_SIGMA_M, _WORST_HEIGHT_COST = 30.0, 0.5, 5.0
+_OTHER_CLASS_COST, _OTHER_TYPE_COST, _OPPOSITE_ARROW_COST = 10.0, 3.0, 9.0
+_SAME_ARROW_DEG, _OPPOSITE_ARROW_DEG = 45, 60
 _WORST_DRIFT_M = 8.0  # beyond this, a match would be a guess among many
 _SIGMAS_FOR_95_IN_A_PLANE, _SIGMAS_FOR_95_ON_A_LINE = 2.448, 2.0
 
@@ -54,23 +68,25 @@ def match_passes(found: list[Found]) -> list[list[int]]:
     unlike = np.array([_unlike(found[i], found[j]) for i, j in zip(a, b, strict=True)])
     a, b, unlike = (values[unlike < _WORST_COST] for values in (a, b, unlike))
     shifts_m = xy_m[b] - xy_m[a]
-    own = spreads[a] ** 2 + spreads[b] ** 2 + 0.3**2
+    own = spreads[a] ** 2 + spreads[b] ** 2 + _MODEL_SIGMA_M**2
     costs = unlike + np.sum(shifts_m**2, axis=1) / (drifts[a] ** 2 + drifts[b] ** 2 + own)
     if len(a):
         # Pairs between the same two passes are close in both drives' distances.
-        places = np.c_[drive[a] * 1e3, drive[b] * 1e3, dist_m[a], dist_m[b], xy_m[a]]
-        p, q = KDTree(places).query_pairs(_NEIGHBOURHOOD_M * 1.7, output_type="ndarray").T
+        places = np.c_[drive[a] * _APART_M, drive[b] * _APART_M, dist_m[a], dist_m[b], xy_m[a]]
+        p, q = KDTree(places).query_pairs(_NEIGHBOURHOOD_M, output_type="ndarray").T
         p, q = (side[(a[p] != a[q]) & (b[p] != b[q])] for side in (p, q))
         wander = (
-            (drifts[a[p]] ** 2 + drifts[b[p]] ** 2) * np.hypot(*(xy_m[a[p]] - xy_m[a[q]]).T) / 600
+            (drifts[a[p]] ** 2 + drifts[b[p]] ** 2)
+            * np.hypot(*(xy_m[a[p]] - xy_m[a[q]]).T)
+            / _NEW_DRIFT_AFTER_M
         )
         agreement = np.exp(
             -0.5 * np.sum((shifts_m[p] - shifts_m[q]) ** 2, axis=1) / (own[p] + own[q] + wander)
         )
-        support = np.bincount(p, agreement * (unlike[q] < 3), len(a)) + np.bincount(
-            q, agreement * (unlike[p] < 3), len(a)
+        support = np.bincount(p, agreement * (unlike[q] < _ALIKE_COST), len(a)) + np.bincount(
+            q, agreement * (unlike[p] < _ALIKE_COST), len(a)
         )
-        costs -= 3.5 * np.log1p(2 * support)
+        costs -= _NEIGHBOUR_BONUS * np.log1p(2 * support)
     group_of = [[index] for index in range(len(found))]
     for pair in np.argsort(costs)[: (costs < _WORST_COST).sum()]:
         first, second = group_of[a[pair]], group_of[b[pair]]
@@ -93,16 +109,19 @@ def _within_reach(xy_m: np.ndarray, drifts_m: np.ndarray) -> tuple[np.ndarray, n
 def _unlike(a: Found, b: Found) -> float:
     if a.kind != b.kind:
         return np.inf
-    turn = abs((a.bearing_deg - b.bearing_deg + 180) % 360 - 180)
-    turn = np.nan_to_num(turn)  # a record that someone drew may have no direction
+    turn = abs(turn_deg(a.bearing_deg - b.bearing_deg))
+    turn = float(np.nan_to_num(turn))  # a record that someone drew may have no direction
     if a.kind == SIGN:
         types = {item.values.get("type") for item in (a, b)} - {None, "", "unknown"}
-        cost = (turn / 30) ** 2 + min(((a.values["height_m"] - b.values["height_m"]) / 0.5) ** 2, 5)
-        return cost + (10 if a.asset_class != b.asset_class else 3 * (len(types) > 1))
+        higher = (a.values["height_m"] - b.values["height_m"]) / _HEIGHT_SIGMA_M
+        cost = (turn / _FACING_SIGMA_DEG) ** 2 + min(higher**2, _WORST_HEIGHT_COST)
+        if a.asset_class != b.asset_class:
+            return cost + _OTHER_CLASS_COST
+        return cost + _OTHER_TYPE_COST * (len(types) > 1)
     arrows = a.asset_class.startswith("arrow") and b.asset_class.startswith("arrow")
     if a.asset_class != b.asset_class:
-        return 10 + 8 * (not arrows or turn > 45)
-    return 9.0 * (arrows and turn > 60)
+        return _OTHER_CLASS_COST if arrows and turn <= _SAME_ARROW_DEG else np.inf
+    return _OPPOSITE_ARROW_COST * (arrows and turn > _OPPOSITE_ARROW_DEG)
 
 
 def merge(group: list[Found]) -> Found:

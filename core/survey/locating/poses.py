@@ -14,6 +14,9 @@ from ...base.tables import Table
 from ...base.trajectory import Trajectory, road_profile, stretches
 
 _LARGEST_LAG_S = 3.0
+_BURST_S = 0.4  # stills that follow each other faster are as steady as video
+_WALKING_MS = 3.0
+_BEND_OVER_M = 4.0
 
 
 @dataclass(frozen=True)
@@ -40,9 +43,10 @@ class Poses:
                 derived = path.heading_at(times_s[part])
                 heading[part] = np.where(np.isnan(heading[part]), derived, heading[part])
         dist_m = np.r_[0, np.cumsum(np.hypot(*np.diff(xy_m, axis=0).T))]
-        # A quick burst of stills is as steady as video.
-        photos = is_photo(frames["source"][0]) and np.ptp(times_s) >= 0.4 * (len(times_s) - 1)
-        on_foot = photos and np.ptp(dist_m) < 3 * np.ptp(times_s)  # a phone's altitude is no use
+        photos = is_photo(frames["source"][0]) and np.ptp(times_s) >= _BURST_S * (len(times_s) - 1)
+        on_foot = photos and np.ptp(dist_m) < _WALKING_MS * np.ptp(
+            times_s
+        )  # a phone's altitude is no use
         profile = road_profile(dist_m, frames["alt_m"] * (np.nan if on_foot else 1))
         return Poses(times_s, xy_m, np.unwrap(heading, period=360), dist_m, *profile, photos)
 
@@ -53,8 +57,11 @@ class Poses:
     @cached_property
     def curvature(self) -> np.ndarray:
         """Radians per metre, clockwise."""
-        before, after = (np.interp(self.dist_m + d, self.dist_m, self.heading_deg) for d in (-2, 2))
-        return np.radians(after - before) / 4
+        before, after = (
+            np.interp(self.dist_m + d, self.dist_m, self.heading_deg)
+            for d in (-_BEND_OVER_M / 2, _BEND_OVER_M / 2)
+        )
+        return np.radians(after - before) / _BEND_OVER_M
 
     def at(self, frames: np.ndarray, lag_s: float) -> np.ndarray:
         """Rows of x, y, heading, level, slope and curvature, `lag_s` after these frames."""

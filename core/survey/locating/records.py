@@ -11,21 +11,25 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 from scipy.spatial import KDTree
 
-from ...base.geodesy import Plane
+from ...base.geodesy import Plane, right_and_ahead, turn_deg
 from ...base.tables import GEOMETRY, Table, groups, positions
 from ...common.catalogue import Catalogue, is_sure_of
-from ...common.classes import LINE, MARKING, SIGN
+from ...common.classes import LINE, MARKING, SAME_POST_M, SIGN
 from ...common.inventory.authorship import AsMapped, line_look
 from ...common.schema import BOX, LINES, MARKINGS, SIGNS, SUPPORTS, UNKNOWN_TYPE, UNLOCATED, Review
-from ..camera.choose import from_text
-from ..camera.mount import Camera
+from ..camera.mount import Camera, Mount
 from ..recognition.boxes import corners
 from .found import Found, vote
 from .passes import error_radius_m
 from .rig import Correction
 
-_ONE_POST_M = 0.45
-_SAY_IF_UNKNOWN = 0.3
+_SAY_IF_UNKNOWN = 0.3  # of a view that cannot tell the type, against one that is sure of it
+BEST_VIEWS = 3  # whose mean score speaks for an asset
+_POST_REACH_M = 4.0
+# A fit is far less sure along the line of sight than across it. In sigmas of the two fits:
+_POST_ACROSS_SIGMAS, _POST_ALONG_SIGMAS = 0.4, 2.0
+_STACKED_SHARE = 0.3  # of the smaller panel's height, by which their centres must differ
+_OTHER_WAY_DEG = 60  # panels that face further apart may hang at one height
 
 
 @dataclass(frozen=True)
@@ -92,7 +96,7 @@ def to_tables(
                 "asset_id": index + 1,
                 "kind": item.kind,
                 "class": item.asset_class,
-                "score": round(np.sort(detections["score"][item.rows])[-3:].mean(), 3),
+                "score": round(np.sort(detections["score"][item.rows])[-BEST_VIEWS:].mean(), 3),
                 "reason": item.reason,
                 "facing": bearing,
                 "heading": bearing,
@@ -102,7 +106,7 @@ def to_tables(
                 "review": Review.UNREVIEWED,
                 "as_mapped": str(AsMapped(item.asset_class, look, *place)),
                 "det_id": detections["det_id"][best],
-                "rotate_deg": from_text(detections["mount"][best]).get("rotate_deg", 0),
+                "rotate_deg": Mount.from_text(detections["mount"][best]).rotate_deg or 0,
                 "outline": detections["outline"][best]
                 or shapely.to_wkt(shapely.Polygon(corners(boxes[best])), rounding_precision=1),
             }
@@ -133,18 +137,16 @@ def _supports(signs: Table, items: list[Found], plane: Plane) -> Table:
     """Panels share a post when they stand on one spot: side by side at one height is two posts."""
     xy_m = np.array([item.xy_m for item in items]).reshape(-1, 2)
     spreads_m = np.array([item.spread_m for item in items])
-    facing = np.radians([item.bearing_deg for item in items])
-    a, b = KDTree(xy_m).query_pairs(4, output_type="ndarray").T
-    dx, dy = (xy_m[b] - xy_m[a]).T
-    # Distance is far less sure along the line of sight than across it.
-    along = dx * np.sin(facing[a]) + dy * np.cos(facing[a])
-    across = dx * np.cos(facing[a]) - dy * np.sin(facing[a])
-    doubt_m = np.hypot(spreads_m[a], spreads_m[b])
-    close = (abs(across) < _ONE_POST_M + 0.4 * doubt_m) & (abs(along) < _ONE_POST_M + 2 * doubt_m)
-    stacked = abs(signs["height_m"][a] - signs["height_m"][b]) > 0.3 * np.minimum(
-        signs["panel_h_m"][a], signs["panel_h_m"][b]
+    facings_deg = np.array([item.bearing_deg for item in items])
+    a, b = KDTree(xy_m).query_pairs(_POST_REACH_M, output_type="ndarray").T
+    apart_m = np.abs(right_and_ahead(xy_m[b] - xy_m[a], facings_deg[a]))
+    sigmas_m = np.hypot(spreads_m[a], spreads_m[b])[:, None]
+    close = (apart_m < SAME_POST_M + sigmas_m * (_POST_ACROSS_SIGMAS, _POST_ALONG_SIGMAS)).all(
+        axis=1
     )
-    linked = close & (stacked | (np.cos(facing[a] - facing[b]) < 0.5))
+    smaller_m = np.minimum(signs["panel_h_m"][a], signs["panel_h_m"][b])
+    stacked = abs(signs["height_m"][a] - signs["height_m"][b]) > _STACKED_SHARE * smaller_m
+    linked = close & (stacked | (abs(turn_deg(facings_deg[a] - facings_deg[b])) > _OTHER_WAY_DEG))
     links = coo_array((np.ones(linked.sum()), (a[linked], b[linked])), shape=(len(items),) * 2)
     numbers = connected_components(links, directed=False)[1]
     signs["support_id"][:] = numbers + 1

@@ -10,10 +10,9 @@ import numpy as np
 
 from ...base.tables import Table, groups
 from ...common.camera_settings import Settings
-from ...common.schema import REAR
-from ..camera.choose import ChosenLens, choose_lens, from_text, mounted, upright_size
+from ..camera.choose import ChosenLens, choose_lens
 from ..camera.lens import PANORAMA
-from ..camera.mount import Camera, rotations
+from ..camera.mount import Camera, Mount, rotations, usual_mount
 from .poses import Poses
 
 
@@ -40,7 +39,7 @@ class Rig:
     cameras: list[Camera]
     which: np.ndarray  # into `cameras`
     lens: ChosenLens  # the commonest
-    mount: Settings
+    mount: Mount
 
     @staticmethod
     def of(
@@ -55,8 +54,8 @@ class Rig:
         @cache
         def camera_number(text: str, source: str, width: float, height: float) -> int:
             mount = _mount(text, given, frames["camera"][0])
-            size = upright_size(int(width), int(height), mount)
-            return numbers.setdefault(mounted(lens_for(source, *size).lens, mount), len(numbers))
+            size = mount.upright_size(int(width), int(height))
+            return numbers.setdefault(mount.camera(lens_for(source, *size).lens), len(numbers))
 
         columns = [frames[name][rows].tolist() for name in ("source", "width", "height")]
         which = np.array(list(map(camera_number, mounts, *columns)), int)
@@ -87,7 +86,7 @@ class Rig:
 
     def panorama_aims(self, frames: Table, given: Settings) -> list[Rig]:
         """The rigs to try when nothing has shown which way a panorama's centre faces."""
-        known = "yaw_deg" in given or "doubt_deg" in self.mount
+        known = Mount.of(given).yaw_deg is not None or self.mount.is_measured
         if self.lens.lens.projection != PANORAMA or known:
             return []
         camera = self.cameras[0]
@@ -163,9 +162,10 @@ class Look:
     curvature: np.ndarray
 
 
-def _mount(text: str, given: Settings, camera: str) -> Settings:
+def _mount(text: str, given: Settings, camera: str) -> Mount:
     """What detection measured, under what the user gives. Measured angles outrank given ones."""
-    found = from_text(text)
-    measured = "doubt_deg" in found
-    angles = {key: found[key] for key in ("pitch_deg", "yaw_deg") if measured and key in found}
-    return {"yaw_deg": 180.0 if camera == REAR else 0.0} | found | given | angles
+    found = Mount.from_text(text)
+    angles = (
+        Mount(pitch_deg=found.pitch_deg, yaw_deg=found.yaw_deg) if found.is_measured else Mount()
+    )
+    return angles.over(Mount.of(given)).over(found).over(usual_mount(camera))

@@ -5,6 +5,9 @@ over its distance. A sign has four unknowns: its position and the log of its pan
 
 Most of the error in a vehicle's heading and pitch changes slowly, so it is the same in all of a
 sign's sightings. A careful fit gives each sign two more unknowns for it.
+
+The cost of a sign is the sum of its squared residuals in sigmas, softened by Cauchy's loss, plus a
+Gaussian prior on its height. It is minimised by reweighted Gauss-Newton steps.
 """
 
 from __future__ import annotations
@@ -18,7 +21,16 @@ from .rig import Correction, Rig
 # Panel heights in metres, and the spread of their logs. They matter only when views are few.
 _USUAL_HEIGHT = {"traffic_light": (0.9, 0.4), "other": (0.55, 0.6), "parking meter": (0.7, 0.7)}
 _ORDINARY_HEIGHT = (0.65, 0.3)
-_BOX_PX = 0.8
+_BOX_PX = 0.8  # the sigma of a box's centre
+_BOX_HEIGHT_PX = 1.2  # and of its height
+_EDGE_PX = 2
+# Further sigmas, as shares of the box's height: for a whole box, and for one that the edge cuts.
+_CENTRE_SHARES, _HEIGHT_SHARES = (0.025, 0.25), (0.05, 0.4)
+_HEADING_LAG_M = 0.4  # by which a smoothed course may trail the true one in a bend
+_LEAST_NOVELTY = 0.02
+_SOFT_STEPS, _SOFTENING = 3, 4.0  # so many first steps, each this much softer than the next
+_LONGEST_MOVE_SHARE = 0.5  # of the distance, in one step
+_STEPS, _CAREFUL_STEPS = 8, 12
 _CAUCHY_SIGMAS = 2.0
 _SLOW_ERROR_RAD = np.radians([0.4, 0.7])  # heading, pitch
 _INDEPENDENT_AFTER_M = 2.5
@@ -58,17 +70,17 @@ class Sightings:
         bearings = np.arctan2(rays[..., 0], rays[..., 1])
         slopes = rays[..., 2] / np.maximum(np.hypot(rays[..., 0], rays[..., 1]), 1e-6)
         size = np.maximum(np.abs(slopes[:, 1] - slopes[:, 2]), 1e-4)
-        cut = rig.on_edge(boxes.reshape(-1, 2, 2), 2).any(axis=1)
+        cut = rig.on_edge(boxes.reshape(-1, 2, 2), _EDGE_PX).any(axis=1)
         # The centre of a box is less sure when the box is large, and far less when it is cut.
-        box = (_BOX_PX / rig.focal_px) ** 2 + (np.where(cut, 0.25, 0.025) * size) ** 2
+        box = (_BOX_PX / rig.focal_px) ** 2 + (np.choose(cut, _CENTRE_SHARES) * size) ** 2
         variances = np.c_[
-            box + np.radians(noise.heading_deg) ** 2 + (0.4 * look.curvature) ** 2,
+            box + np.radians(noise.heading_deg) ** 2 + (_HEADING_LAG_M * look.curvature) ** 2,
             box + np.radians(noise.pitch_deg) ** 2,
-            (1.5 * _BOX_PX / np.maximum(y1 - y0, 1)) ** 2 + np.where(cut, 0.4, 0.05) ** 2,
+            (_BOX_HEIGHT_PX / np.maximum(y1 - y0, 1)) ** 2 + np.choose(cut, _HEIGHT_SHARES) ** 2,
         ]
         aspect = np.where(cut, np.nan, np.abs(_wrapped(bearings[:, 4] - bearings[:, 3])) / size)
         measured = np.c_[bearings[:, 0], slopes[:, 0], np.log(size)]
-        novelty = np.clip(rig.poses.steps_m[rig.frames] / _INDEPENDENT_AFTER_M, 0.02, 1)
+        novelty = np.clip(rig.poses.steps_m[rig.frames] / _INDEPENDENT_AFTER_M, _LEAST_NOVELTY, 1)
         position_m = np.full(len(boxes), noise.position_m)
         return Sightings(look.origins_m, measured, variances, position_m, prior, aspect, novelty)
 
@@ -85,7 +97,7 @@ class Sightings:
         ]
 
     def misfit(self, signs: np.ndarray) -> tuple[np.ndarray, np.ndarray, np.ndarray]:
-        """Against one sign each: residuals and their derivatives in sigmas, and the distance."""
+        """Against one sign each: residuals and their Jacobian in sigmas, and the distance."""
         dx, dy, dz = (signs[:, :3] - self.origins_m).T
         squared = np.maximum(dx**2 + dy**2, 0.01)
         distance = np.sqrt(squared)
@@ -93,16 +105,16 @@ class Sightings:
             self.measured - np.c_[np.arctan2(dx, dy), dz / distance, signs[:, 3] - np.log(distance)]
         )
         residuals[:, 0] = _wrapped(residuals[:, 0])
-        slopes = np.zeros((len(dx), 3, signs.shape[1]))
+        jacobian = np.zeros((len(dx), 3, signs.shape[1]))
         if signs.shape[1] > 4:
             residuals[:, :2] -= signs[:, 4:]
-            slopes[:, 0, 4] = slopes[:, 1, 5] = 1
-        slopes[:, 0, 0], slopes[:, 0, 1] = dy / squared, -dx / squared
-        slopes[:, 2, 0], slopes[:, 2, 1], slopes[:, 2, 3] = -dx / squared, -dy / squared, 1
-        slopes[:, 1, :2] = slopes[:, 2, :2] * (dz / distance)[:, None]
-        slopes[:, 1, 2] = 1 / distance
+            jacobian[:, 0, 4] = jacobian[:, 1, 5] = 1
+        jacobian[:, 0, 0], jacobian[:, 0, 1] = dy / squared, -dx / squared
+        jacobian[:, 2, 0], jacobian[:, 2, 1], jacobian[:, 2, 3] = -dx / squared, -dy / squared, 1
+        jacobian[:, 1, :2] = jacobian[:, 2, :2] * (dz / distance)[:, None]
+        jacobian[:, 1, 2] = 1 / distance
         sigmas = np.sqrt(self.variances + (self.position_m**2 / squared)[:, None])
-        return residuals / sigmas, slopes / sigmas[..., None], distance
+        return residuals / sigmas, jacobian / sigmas[..., None], distance
 
 
 @dataclass(frozen=True)
@@ -131,11 +143,16 @@ def robust_cost(residuals: np.ndarray) -> np.ndarray:
     return _CAUCHY_SIGMAS**2 * np.log1p((residuals / _CAUCHY_SIGMAS) ** 2)
 
 
+def robust_weights(residuals: np.ndarray) -> np.ndarray:
+    """With these, a least-squares step lowers `robust_cost`."""
+    return 1 / (1 + (residuals / _CAUCHY_SIGMAS) ** 2)
+
+
 def fit_signs(
     seen: Sightings,
     owners: np.ndarray,
     start: np.ndarray | None = None,
-    steps: int = 8,
+    steps: int = _STEPS,
     careful: bool = False,
 ) -> Fit:
     """`owners` numbers the sign of each sighting: sorted, from 0, with none skipped."""
@@ -146,19 +163,17 @@ def fit_signs(
     weights = seen.novelty[:, None] if careful else np.ones((len(owners), 1))
     if careful:
         zeros = np.zeros((len(firsts), 2))
-        means, spreads, signs = (
-            np.c_[means, zeros],
-            np.c_[spreads, zeros + _SLOW_ERROR_RAD],
-            np.c_[signs, zeros],
-        )
+        means = np.c_[means, zeros]
+        spreads = np.c_[spreads, zeros + _SLOW_ERROR_RAD]
+        signs = np.c_[signs, zeros]
     signs = signs if start is None else start.copy()
     diagonal = np.arange(signs.shape[1])
     for step in range(steps + 1):
-        residuals, slopes, distances = seen.misfit(signs[owners])
+        residuals, jacobian, distances = seen.misfit(signs[owners])
         # The first steps weigh all sightings alike, so that a poor start cannot disown good ones.
-        softness = _CAUCHY_SIGMAS * (4.0 ** max(3 - step, 0) if start is None else 1)
-        weighted = slopes * (weights / (1 + (residuals / softness) ** 2))[..., None]
-        information = np.add.reduceat(weighted.swapaxes(1, 2) @ slopes, firsts)
+        softness = _SOFTENING ** max(_SOFT_STEPS - step, 0) if start is None else 1
+        weighted = jacobian * (weights * robust_weights(residuals / softness))[..., None]
+        information = np.add.reduceat(weighted.swapaxes(1, 2) @ jacobian, firsts)
         information[:, diagonal, diagonal] += np.c_[np.full((len(firsts), 3), 1e-7), spreads**-2]
         off = (means - signs[:, 3:]) / spreads
         if step == steps:
@@ -166,7 +181,7 @@ def fit_signs(
         pull = np.add.reduceat(np.einsum("nmk,nm->nk", weighted, residuals), firsts)
         pull[:, 3:] += off / spreads
         move = np.linalg.solve(information, pull[..., None])[..., 0]
-        reach = 0.5 * distances[nearest]
+        reach = _LONGEST_MOVE_SHARE * distances[nearest]
         signs += move * np.minimum(1, reach / np.maximum(np.hypot(*move[:, :2].T), 1e-9))[:, None]
     costs = np.add.reduceat((robust_cost(residuals) * weights).sum(axis=1), firsts) + np.sum(
         off**2, axis=1
@@ -177,7 +192,10 @@ def fit_signs(
 def fit_groups(seen: Sightings, members: list[np.ndarray], careful: bool = False) -> Fit:
     owners = np.repeat(np.arange(len(members)), [len(rows) for rows in members])
     return fit_signs(
-        seen.take(np.concatenate(members)), owners, steps=12 if careful else 8, careful=careful
+        seen.take(np.concatenate(members)),
+        owners,
+        steps=_CAREFUL_STEPS if careful else _STEPS,
+        careful=careful,
     )
 
 

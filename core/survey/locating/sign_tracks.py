@@ -2,6 +2,9 @@
 
 Pairs are chained frame by frame, broken chains are joined, and then every sighting is offered
 again to the signs that resulted. Two boxes in one frame never share a sign.
+
+Costs are those of `sign_fit`, so about a chi-square. Two sightings of one sign leave three degrees
+of freedom, which exceed _PAIR_COST about once in a hundred. Another class or type costs extra.
 """
 
 from __future__ import annotations
@@ -15,11 +18,20 @@ from .sign_fit import Fit, Sightings, fit_groups, fit_signs, robust_cost
 
 _FRAMES_AHEAD = 3
 _LONGEST_STEP_M = 45.0
-_SAME_PASS_M = 90.0
+_FURTHEST_APART_M = 90.0  # along the drive, for the nearest views of two tracks of one sign
 _PAIR_COST = 11.0
 _JOIN_COST = 14.0
 _OTHER_CLASS_COST, _OTHER_TYPE_COST = 6.0, 3.0
-_CHUNK = 100_000
+_CHUNK = 100_000  # pairs at a time, which bounds the memory
+_PAIR_STEPS = 6
+_GUESS_SLACK = 0.7  # of the distance and the step: how far apart one sign's two guesses can lie
+# Tracks are tried together within so many sigmas, a share of their range, and some metres.
+_JOIN_SIGMAS, _JOIN_RANGE_SHARE, _JOIN_SLACK_M, _LONGEST_JOIN_M = 3, 0.1, 4.0, 43.0
+_DRIVEN_SHARE = 0.03  # at which distance driven counts, to keep other passes out of that search
+_FIRM_VIEWS = 3
+_BEYOND_THE_TRACK_M = 30.0
+_OFF_THE_RAY_DEG = 15
+_CUT_OFF_PENALTY = 5  # times the variance of its size: a box that is cut off looks odd
 
 
 class SignTracker:
@@ -54,13 +66,13 @@ class SignTracker:
             a = open_ends[a]
             apart = np.hypot(*(guesses[a, :2] - guesses[b, :2]).T)
             step_m = self._dist_m[b] - self._dist_m[a]
-            near = apart < 0.7 * np.maximum(distances[a], distances[b]) + 0.7 * step_m
+            near = apart < _GUESS_SLACK * (np.maximum(distances[a], distances[b]) + step_m)
             possible = ~preceded[b] & (step_m < _LONGEST_STEP_M) & near
             a, b = a[possible], b[possible]
             costs = self._unlike(self._looks[a], self._looks[b])
             for start in range(0, len(a), _CHUNK):
                 pairs = np.c_[a, b][start : start + _CHUNK].ravel()
-                fit = fit_signs(seen.take(pairs), np.arange(len(pairs)) // 2, steps=6)
+                fit = fit_signs(seen.take(pairs), np.arange(len(pairs)) // 2, steps=_PAIR_STEPS)
                 costs[start : start + _CHUNK] += fit.costs
             chosen = _assign(self._frames[a], a, b, costs - _PAIR_COST)
             following[a[chosen]], preceded[b[chosen]] = b[chosen], True
@@ -74,16 +86,16 @@ class SignTracker:
         fit = fit_groups(seen, tracks, careful=True)
         best = self._nearest_sightings(seen, tracks)
         ranges_m = np.hypot(*(fit.signs[:, :2] - seen.origins_m[best, :2]).T)
-        reach_m = np.minimum(3 * _spread_m(fit) + 0.1 * ranges_m + 1, 40)
-        places = np.c_[fit.signs[:, :2], self._dist_m[best] * 0.03]
+        reach_m = _JOIN_SIGMAS * _spread_m(fit) + _JOIN_RANGE_SHARE * ranges_m + _JOIN_SLACK_M
+        places = np.c_[fit.signs[:, :2], self._dist_m[best] * _DRIVEN_SHARE]
         frames = [set(self._frames[rows].tolist()) for rows in tracks]
-        nearby = KDTree(places).query_ball_point(places, reach_m + 3)
+        nearby = KDTree(places).query_ball_point(places, np.minimum(reach_m, _LONGEST_JOIN_M))
         pairs = {
             (min(a, b), max(a, b))
             for a, others in enumerate(nearby)
             for b in others
             if frames[a].isdisjoint(frames[b])
-            and abs(self._dist_m[best[a]] - self._dist_m[best[b]]) < _SAME_PASS_M
+            and abs(self._dist_m[best[a]] - self._dist_m[best[b]]) < _FURTHEST_APART_M
         }
         if not pairs:
             return tracks
@@ -106,21 +118,25 @@ class SignTracker:
         owners = np.empty(len(self._frames), int)
         for index, rows in enumerate(tracks):
             owners[rows] = index
-        firm = np.array([index for index, rows in enumerate(tracks) if len(rows) > 2], int)
+        firm = np.array(
+            [index for index, rows in enumerate(tracks) if len(rows) >= _FIRM_VIEWS], int
+        )
         if not len(firm):
             return tracks
         members = [tracks[index] for index in firm]
         fit, best = fit_groups(seen, members), self._nearest_sightings(seen, members)
         spans_m = np.array([self._dist_m[rows[[0, -1]]] for rows in members])
         sign, row = _ranges(
-            np.searchsorted(self._dist_m, spans_m[:, 0] - 30),
-            np.searchsorted(self._dist_m, spans_m[:, 1] + 30, "right"),
+            np.searchsorted(self._dist_m, spans_m[:, 0] - _BEYOND_THE_TRACK_M),
+            np.searchsorted(self._dist_m, spans_m[:, 1] + _BEYOND_THE_TRACK_M, "right"),
         )
         to_sign = fit.signs[sign, :2] - seen.origins_m[row, :2]
-        ahead = np.cos(np.arctan2(*to_sign.T) - seen.measured[row, 0]) > np.cos(np.radians(15))
+        ahead = np.cos(np.arctan2(*to_sign.T) - seen.measured[row, 0]) > np.cos(
+            np.radians(_OFF_THE_RAY_DEG)
+        )
         sign, row = sign[ahead], row[ahead]
-        residuals, slopes, _ = seen.take(row).misfit(fit.signs[sign])
-        widening = 1 + np.sum((slopes @ fit.covariances[sign]) * slopes, axis=2)
+        residuals, jacobian, _ = seen.take(row).misfit(fit.signs[sign])
+        widening = 1 + np.sum((jacobian @ fit.covariances[sign]) * jacobian, axis=2)
         costs = (robust_cost(residuals / np.sqrt(widening)) + np.log(widening)).sum(axis=1)
         costs += self._unlike(self._looks[row], self._looks[best[sign]])
         costs -= np.log([len(rows) for rows in members])[sign]  # well-seen signs absorb fragments
@@ -131,7 +147,7 @@ class SignTracker:
         return groups(owners)
 
     def _nearest_sightings(self, seen: Sightings, tracks: list[np.ndarray]) -> np.ndarray:
-        sizes = seen.measured[:, 2] - seen.variances[:, 2] * 5  # one that is cut off looks odd
+        sizes = seen.measured[:, 2] - seen.variances[:, 2] * _CUT_OFF_PENALTY
         return np.array([rows[sizes[rows].argmax()] for rows in tracks])
 
 

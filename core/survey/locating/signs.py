@@ -5,7 +5,7 @@ from __future__ import annotations
 import numpy as np
 from scipy.spatial import KDTree
 
-from ...base.geodesy import turn_deg
+from ...base.geodesy import right_and_ahead, turn_deg
 from ...base.tables import Table
 from ...common.classes import SIGN
 from ...common.schema import BOX
@@ -22,7 +22,20 @@ _SPARSE_STEP_M = 10.0
 _LANE_CORE_M = 0.7
 _OVERHEAD_M = 4.5
 _FACING_STEPS_DEG = np.arange(-90, 91, 2.0)
-_FACING_SPREAD_DEG = 10.0
+_FACING_SPREAD_DEG = 10.0  # about square to the road; a Student's t, as some are turned far more
+_FACING_FREEDOM = 3
+_ASPECT_SIGMA = 0.08  # of its log, where the class settles it
+_INDEPENDENT_VIEWS = 6  # close frames repeat the same box error
+_LEAST_FORESHORTENING, _LEAST_ASPECT = 0.05, 0.01
+_CLEAR_PX = 60  # a larger view tells no more
+_CUT_OFF_SAY = 0.2
+_TRIANGULATED_SHARE = 0.6  # of the sigma that the prior of its size alone would leave
+# Believable heights of a panel. Beyond that range, a larger one has kept its distance.
+_SMALLEST_PANEL_M, _LARGEST_PANEL_M, _LARGEST_BOARD_M, _KEPT_DISTANCE_M = 0.12, 2.2, 5.0, 20.0
+_ROAD_SEARCH_M = 10.0  # beyond its nearest view, for the place beside it
+_APPROACH_M = 8.0  # before a sign, where the road shows the way that it faces
+_OVER_THE_ROAD_M = 4.0
+_ABREAST_M, _SURE_PLACE_M, _VEHICLE_HEIGHT_M = 3.0, 3.0, 3.5
 # Width over height of a whole face, where the class settles it.
 _ASPECTS = {"danger": 1.1, "give_way": 1.13} | dict.fromkeys(
     (
@@ -54,7 +67,9 @@ def describe_signs(
     anchor_of = anchors(boxes, rig.frames, tracks, fit.signs[:, :2], spreads_m)
     heights_px = detections["y_max"] - detections["y_min"]
     weights = (
-        detections["score"] * np.minimum(heights_px, 60) * np.where(np.isnan(seen.aspect), 0.2, 1)
+        detections["score"]
+        * np.minimum(heights_px, _CLEAR_PX)
+        * np.where(np.isnan(seen.aspect), _CUT_OFF_SAY, 1)
     )
     clarity = weights * np.sqrt(heights_px)
     poses = rig.poses
@@ -84,8 +99,9 @@ def describe_signs(
             item.size_m *= np.exp(guess[3] - sign[3])
         else:
             _add_details(item, sign, seen.take(rows), distances_m, poses, road, rig.frames[nearest])
-            # The prior alone allows a spread of this much; triangulation must clearly beat it.
-            by_size = spreads_m[anchor] > 0.6 * seen.prior[nearest, 1] * distances_m.min()
+            by_size = (
+                spreads_m[anchor] > _TRIANGULATED_SHARE * seen.prior[nearest, 1] * distances_m.min()
+            )
             item.values["method"] = "size" if by_size else "triangulation"
         found.append(item)
     nearest_m = np.array([distances_m.min() for distances_m in all_distances_m])
@@ -120,12 +136,10 @@ def _reason(
     if baseline_m < _SHORTEST_BASELINE_M:
         return Reason.STANDING_STILL
     # What keeps its distance looks like something huge and far away.
-    if (
-        np.exp(sign[3]) > (5 if asset_class in ("other", "parking meter") else 2.2)
-        and distances_m.min() > 20
-    ):
+    largest_m = _LARGEST_BOARD_M if asset_class in ("other", "parking meter") else _LARGEST_PANEL_M
+    if np.exp(sign[3]) > largest_m and distances_m.min() > _KEPT_DISTANCE_M:
         return Reason.KEEPS_ITS_DISTANCE
-    if np.exp(sign[3]) < 0.12:
+    if np.exp(sign[3]) < _SMALLEST_PANEL_M:
         return Reason.TINY_OR_MOVING
     return Reason.FAR_AWAY if spread_m > _WORST_SPREAD_M else ""
 
@@ -139,7 +153,7 @@ def _add_details(
     road: np.ndarray,
     frame: int,
 ) -> None:
-    reach = distances_m.min() + 10
+    reach = distances_m.min() + _ROAD_SEARCH_M
     start, end = np.searchsorted(poses.dist_m, poses.dist_m[frame] + np.array([-reach, reach]))
     beside = start + int(np.argmin(np.hypot(*(road[start : end + 1, :2] - sign[:2]).T)))
     to_cameras_deg = np.degrees(seen.measured[:, 0]) + 180
@@ -150,20 +164,19 @@ def _add_details(
         return heading_deg + (0 if ahead else 180)
 
     # Signs face the traffic as it approaches, which matters where the vehicle then turns off.
-    shift_m = 8 * np.sign(poses.dist_m[frame] - poses.dist_m[beside])
+    shift_m = _APPROACH_M * np.sign(poses.dist_m[frame] - poses.dist_m[beside])
     along_deg = toward_cameras(
         float(np.interp(poses.dist_m[beside] + shift_m, poses.dist_m, road[:, 2]))
     )
     item.bearing_deg, aspect, by_shape = _facing(along_deg, to_cameras_deg, seen, item.asset_class)
 
     offset = sign[:2] - road[beside, :2]
-    heading, driver = np.radians([road[beside, 2], toward_cameras(road[beside, 2]) + 180])
-    ahead_m = offset @ (np.sin(heading), np.cos(heading))
-    right_m = offset @ (np.cos(driver), -np.sin(driver))
+    _, ahead_m = right_and_ahead(offset, road[beside, 2])
+    right_m, _ = right_and_ahead(offset, toward_cameras(road[beside, 2]) + 180)  # of its traffic
     height_m = sign[2] - road[beside, 3] - ahead_m * road[beside, 4]
-    overhead = height_m > _OVERHEAD_M and abs(right_m) < 4
-    driven_past = abs(ahead_m) < 3 and item.spread_m < 3 and not poses.photos
-    if driven_past and abs(right_m) < _LANE_CORE_M and 0 < height_m < 3.5:
+    overhead = height_m > _OVERHEAD_M and abs(right_m) < _OVER_THE_ROAD_M
+    driven_past = abs(ahead_m) < _ABREAST_M and item.spread_m < _SURE_PLACE_M and not poses.photos
+    if driven_past and abs(right_m) < _LANE_CORE_M and 0 < height_m < _VEHICLE_HEIGHT_M:
         item.reason = Reason.IN_OUR_PATH
     item.values = {
         "facing_by": "shape" if by_shape else "travel",
@@ -182,15 +195,19 @@ def _facing(
     if not whole.any():
         return along_deg, 1.0, False
     off_axis = np.radians(turn_deg(along_deg + _FACING_STEPS_DEG[:, None] - to_cameras_deg[whole]))
-    implied = np.log(np.maximum(seen.aspect[whole], 0.01) / np.maximum(np.cos(off_axis), 0.05))
+    implied = np.log(
+        np.maximum(seen.aspect[whole], _LEAST_ASPECT)
+        / np.maximum(np.cos(off_axis), _LEAST_FORESHORTENING)
+    )
     weights = 1 / (2 * seen.variances[whole, 2])
-    weights /= max(1, whole.sum() / 6)  # close frames repeat the same box error
+    weights /= max(1, whole.sum() / _INDEPENDENT_VIEWS)
     usual, certainty = (
-        (np.log(_ASPECTS[asset_class]), 0.08**-2) if asset_class in _ASPECTS else (0, 1)
+        (np.log(_ASPECTS[asset_class]), _ASPECT_SIGMA**-2) if asset_class in _ASPECTS else (0, 1)
     )
     aspects = (implied @ weights + usual * certainty) / (weights.sum() + certainty)
     costs = (implied - aspects[:, None]) ** 2 @ weights + certainty * (aspects - usual) ** 2
-    costs += 4 * np.log1p((_FACING_STEPS_DEG / _FACING_SPREAD_DEG) ** 2 / 3)
+    off_square = _FACING_STEPS_DEG / _FACING_SPREAD_DEG
+    costs += (_FACING_FREEDOM + 1) * np.log1p(off_square**2 / _FACING_FREEDOM)
     best = int(costs.argmin())
     by_shape = bool(costs[len(costs) // 2] - costs[best] > 1)
     best = best if by_shape else len(costs) // 2

@@ -13,12 +13,14 @@ from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
 from ...base.tables import groups
+from ...common.classes import SAME_POST_M
 from .sign_fit import Sightings
 
 _LARGEST_GAP = 0.5  # between two panels, in heights of the taller one
 _LEAST_SHARED_WIDTH = 0.5  # of the narrower one
 _USUALLY = 0.7  # of the frames that show both; panels at different distances drift apart
-_SAME_SPOT_SIGMAS, _SAME_SPOT_M = 3.0, 0.7
+_LARGEST_OVERLAP = 0.5  # in heights of the lower one
+_SAME_SPOT_SIGMAS = 3.0
 
 
 def anchors(
@@ -39,7 +41,7 @@ def anchors(
     pairs = []
     for (a, b), count in touching.items():
         together = len(np.intersect1d(frames[tracks[a]], frames[tracks[b]]))
-        allowed_m = _SAME_SPOT_M + _SAME_SPOT_SIGMAS * np.hypot(spreads_m[a], spreads_m[b])
+        allowed_m = SAME_POST_M + _SAME_SPOT_SIGMAS * np.hypot(spreads_m[a], spreads_m[b])
         if count >= _USUALLY * together and np.hypot(*(xy_m[a] - xy_m[b])) < allowed_m:
             pairs.append((a, b))
     ends = np.array(pairs, int).reshape(-1, 2).T
@@ -67,4 +69,4 @@ def _is_just_above(boxes: np.ndarray) -> np.ndarray:
     in_line = shared_px > _LEAST_SHARED_WIDTH * np.minimum.outer(right - left, right - left)
     gaps_px, heights_px = top - bottom[:, None], bottom - top
     near = gaps_px < _LARGEST_GAP * np.maximum.outer(heights_px, heights_px)
-    return in_line & near & (gaps_px > -0.5 * np.minimum.outer(heights_px, heights_px))
+    return in_line & near & (gaps_px > -_LARGEST_OVERLAP * np.minimum.outer(heights_px, heights_px))

@@ -24,9 +24,9 @@ from ...common.classes import SIGN
 from ...common.errors import UserError
 from ...common.progress import SILENT, Progress
 from ...common.schema import BOX, DETECTIONS
-from ..camera.choose import choose_lens, mounted, to_text, upright_turns
+from ..camera.choose import choose_lens
 from ..camera.lens import PANORAMA
-from ..camera.mount import Camera
+from ..camera.mount import Camera, Mount
 from ..camera.survey import frame_mount, survey_mounts
 from .boxes import corners
 from .close_ups import close_up, to_wkt
@@ -41,7 +41,7 @@ CloseUpKey = tuple[str, int]  # the key of a frame's result, and a place among i
 class Detected:
     detections: Table
     close_ups: list[CloseUpKey]  # of each detection
-    mounts: dict[float, Settings]  # by `drive`
+    mounts: dict[float, Mount]  # by `drive`
     frames_read: int
 
     def only(self, kept: np.ndarray) -> Detected:
@@ -69,7 +69,7 @@ def detect(
     keys, models_key = [], models.key
     for drive, mount in zip(drives, mounts, strict=True):
         shown = enumerate(frame_keys(drive))
-        inputs = ((picture, frame_mount(mount, drive, row)) for row, picture in shown)
+        inputs = ((picture, frame_mount(mount, drive, row).to_text()) for row, picture in shown)
         keys.append([key_for("detect", models_key, settings, *each) for each in inputs])
     waiting = [np.flatnonzero([not work.has(key) for key in own]) for own in keys]
     total = sum(map(len, waiting))
@@ -109,21 +109,21 @@ def stored_close_up(work: Work, key: CloseUpKey) -> tuple[str, bytes]:
 
 
 def upright_pictures(
-    frames: Table, settings: Settings, mount: Settings, problems: list[str]
+    frames: Table, settings: Settings, mount: Mount, problems: list[str]
 ) -> Iterator[tuple[int, np.ndarray, Camera]]:
     for row, picture in pictures_of(frames, Progress.into(problems)):
-        picture = turned(picture, upright_turns(mount))
+        picture = turned(picture, mount.upright_turns)
         lens = choose_lens(settings, frames["source"][row], *picture.shape[1::-1]).lens
-        yield row, picture, mounted(lens, frame_mount(mount, frames, row))
+        yield row, picture, frame_mount(mount, frames, row).camera(lens)
 
 
-def _detect_in(frames: Table, settings: Settings, mount: Settings, models: Models) -> Outcome:
+def _detect_in(frames: Table, settings: Settings, mount: Mount, models: Models) -> Outcome:
     recognise, outcome = models.load(), Outcome([None] * len(frames))
     for row, picture, camera in upright_pictures(frames, settings, mount, outcome.problems):
-        aim_known = "doubt_deg" in mount or camera.lens.projection == PANORAMA
+        aim_known = mount.is_measured or camera.lens.projection == PANORAMA
         own = recognise.horizon.aimed(picture, camera.lens, frame_mount(mount, frames, row))
-        sightings = recognise(picture, mounted(camera.lens, own), aim_known)
-        found = [_as_row(picture, *each) | {"mount": to_text(own)} for each in sightings]
+        sightings = recognise(picture, own.camera(camera.lens), aim_known)
+        found = [_as_row(picture, *each) | {"mount": own.to_text()} for each in sightings]
         outcome.results[row] = json.dumps(found).encode()
     return outcome
 

@@ -2,13 +2,15 @@
 
 from __future__ import annotations
 
+from dataclasses import replace
+
 import cv2
 import numpy as np
 
 from ...base.video.photos import resize
-from ...common.camera_settings import Settings
 from ...common.locations import HORIZON_MODEL
 from ..camera.lens import PANORAMA, Lens
+from ..camera.mount import Mount
 from .runtime import Network
 
 INPUT_PX = (192, 160)  # width and height, whatever the picture's own shape
@@ -31,10 +33,10 @@ class HorizonFinder:
         both_ways = (small, cv2.flip(small, 1))
         return float(np.mean([self._network(each[None])[0] for each in both_ways]))
 
-    def aimed(self, picture: np.ndarray, lens: Lens, mount: Settings) -> Settings:
+    def aimed(self, picture: np.ndarray, lens: Lens, mount: Mount) -> Mount:
         """The mount, with this picture's own pitch if it has none."""
-        if "pitch_deg" in mount or lens.projection == PANORAMA:
+        if mount.pitch_deg is not None or lens.projection == PANORAMA:
             return mount
         _, down, ahead = lens.rays(np.array([lens.cx, self(picture) * lens.height]))
         pitch_deg = np.clip(np.degrees(np.arctan2(down, ahead)), -_STEEPEST_DEG, _STEEPEST_DEG)
-        return mount | {"pitch_deg": float(round(pitch_deg / _STEP_DEG) * _STEP_DEG)}
+        return replace(mount, pitch_deg=round(pitch_deg / _STEP_DEG) * _STEP_DEG)

@@ -68,7 +68,8 @@ class MarkingFinder:
         if self.model.view != TOP_DOWN:
             yield from ((MARKING, sighting) for sighting in self(picture, camera, threshold))
         for view in top_down_views(camera):
-            above, markings, surfaces = view.warp(picture), [], None
+            above, surfaces = view.warp(picture), None
+            markings: list[Sighting] = []
             if self.model.view == TOP_DOWN:
                 markings, surfaces = self._from_above(above, threshold)
             surfaces = surfaces or self._shipped.segment(above, 1)[1]

@@ -8,24 +8,23 @@ from typing import Any
 import numpy as np
 
 from ...base.tables import Table
-from ...common.camera_settings import Settings
-from ..camera.choose import MOUNT_KEYS, ChosenLens
+from ..camera.choose import ChosenLens
 from ..camera.lens import Lens
-from ..camera.mount import Camera
+from ..camera.mount import MOUNT_KEYS, Camera, Mount
 from ..locating.poses import Poses
 from ..locating.rig import Correction, Rig
 
 Record = dict[str, Any]
 
 
-def camera_record(camera: Camera, correction: Correction, mount: Settings, cep_m: float) -> Record:
+def camera_record(camera: Camera, correction: Correction, mount: Mount, cep_m: float) -> Record:
     """`camera` is corrected already; the rest of the correction concerns the vehicle."""
     return asdict(camera) | {
         "hfov_deg": camera.lens.hfov_deg,
         "lag_s": correction.lag_s,
         "lever_m": correction.lever_m,
         "gps_cep_m": cep_m,
-        "mount": mount,
+        "mount": mount.known(),
     }
 
 
@@ -33,9 +32,9 @@ def camera_from(record: Record, frames: Table | None = None, row: int = 0) -> Ca
     """With a frame, a panorama is turned by that frame's direction tag where the drive was."""
     lens = Lens(**record["lens"] | {"distortion": tuple(record["lens"]["distortion"])})
     camera = Camera(lens, **{name: record[name] for name in MOUNT_KEYS})
-    if frames is not None and record["mount"].get("by_tag"):
+    if frames is not None and Mount.of(record["mount"]).by_tag:
         yaw_deg = float(frames["view_deg"][row] - frames["heading"][row]) % 360
-        return replace(camera, yaw_deg=yaw_deg) if yaw_deg == yaw_deg else camera
+        return replace(camera, yaw_deg=yaw_deg) if np.isfinite(yaw_deg) else camera
     return camera
 
 
@@ -49,4 +48,4 @@ def rig_from(record: Record, frames: Table, poses: Poses, rows: np.ndarray) -> R
     which = [numbers.setdefault(camera_from(record, frames, row), len(numbers)) for row in rows]
     cameras = list(numbers)
     lens = ChosenLens(cameras[0].lens, "from the inventory", 0)
-    return Rig(poses, rows, cameras, np.array(which), lens, record["mount"])
+    return Rig(poses, rows, cameras, np.array(which), lens, Mount.of(record["mount"]))

@@ -15,7 +15,7 @@ from ...base.work.pool import Outcome, Work
 from ...common.classes import LINE
 from ...common.inventory.file import CLOSE_UP, FRAME, Picture
 from ...common.progress import Progress
-from ..camera.choose import from_text, upright_turns
+from ..camera.mount import Mount
 from ..locating.marking_views import outlines_px
 from ..locating.records import Assets
 from ..recognition.close_ups import close_up, to_wkt
@@ -49,7 +49,7 @@ def evidence(
     detections = assets.detections
     is_best = _is_best(assets)
     ids, firsts = np.unique(detections["frame_id"][is_best], return_index=True)
-    turns = [upright_turns(from_text(text)) for text in detections["mount"][is_best][firsts]]
+    turns = [Mount.from_text(text).upright_turns for text in detections["mount"][is_best][firsts]]
     needed = frames.take(np.searchsorted(frames["frame_id"], ids))
     wholes = _whole_frames(needed, np.array(turns, int), work, progress)
     clarity = detections["score"] * (detections["y_max"] - detections["y_min"])

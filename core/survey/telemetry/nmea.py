@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import math
 import re
 from datetime import UTC, datetime
 
@@ -25,7 +26,7 @@ def read_nmea(data: bytes) -> Fixes:
                 altitudes[sentence.timestamp] = float(sentence.altitude or NAN)
             elif sentence.is_valid and sentence.lat and sentence.lon:
                 utc_s = datetime.combine(sentence.datestamp, sentence.timestamp, UTC).timestamp()
-                if start and match[1] and clock_s != clock_s:
+                if start and match[1] and math.isnan(clock_s):
                     clock_s = (int(match[1]) - int(start[1])) / 1000 - utc_s
                 speed_ms = NAN if sentence.spd_over_grnd is None else sentence.spd_over_grnd
                 fix = Fix(sentence.longitude, sentence.latitude, utc_s, utc_s + clock_s)

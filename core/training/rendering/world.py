@@ -130,7 +130,7 @@ def build_world(seed: int, length_m: float, keep_left: bool = False, empty: bool
     route_m = np.cumsum(steps, axis=0) - steps / 2
     route_m -= route_m[round(_RUN_OUT_M / _STEP_M)]
     world = World(along_m, route_m, heading, length_m, LANE_M if keep_left else -LANE_M, [], [])
-    middle_m, ends_m = world.other_lane_m / 2, along_m[[0, -1]]
+    middle_m, ends_m = world.other_lane_m / 2, (along_m[0], along_m[-1])
     world.lines.append(PaintedLine(LANE_LINE, DASHED, WHITE, *ends_m, middle_m))
     for side in (-1, 1):
         world.lines.append(
