@@ -13,7 +13,7 @@ from road_asset_mapper.core.common.schema import LAYOUTS
 from road_asset_mapper.core.jobs.cli import main
 from road_asset_mapper.core.training.rendering.drive import Drive, Encoding, front_camera
 from road_asset_mapper.core.training.rendering.world import build_world
-from road_asset_mapper.scripts.simulation.scoring import score
+from road_asset_mapper.scripts.simulation.scoring import score, score_lines
 
 
 def layer(path, name):
@@ -53,6 +53,14 @@ def test_a_front_camera_alone_maps_a_rendered_drive(inventory, rendered, name):
     assert np.mean(result.errors_m) < 0.4
 
 
+def test_a_front_camera_alone_maps_the_lines(inventory, rendered):
+    lines = layer(inventory, "lines")
+    result = score_lines(lines, layer(rendered / "truth.gpkg", "lines"))
+    assert result.shares_found.min() >= 0.9 and result.share_real >= 0.95
+    assert sorted(set(lines["class"])) == ["edge_line", "lane_line"]
+    assert (lines["screening"] > 0.7).all()
+
+
 def test_a_rear_camera_alone_maps_the_markings_in_its_lane(rendered, tmp_path):
     output = mapped(
         tmp_path / "rear.gpkg",
@@ -72,7 +80,7 @@ def test_the_inventory_holds_its_layers_pictures_relations_and_settings(inventor
     assert pyogrio.read_info(inventory, "signs")["crs"] == "EPSG:32632"
     assert setting(inventory, "survey")["cameras"][0]["settings"] == {"hfov_deg": 90}
     ids = np.concatenate(
-        [layer(inventory, n)["asset_id"] for n in ("signs", "markings", "unlocated")]
+        [layer(inventory, n)["asset_id"] for n in ("signs", "markings", "lines", "unlocated")]
     )
     assert set(layer(inventory, "detections")["asset_id"]) == set(ids)
     for asset_id in ids:
@@ -89,7 +97,7 @@ def test_an_empty_road_filmed_upside_down_succeeds_and_says_so(tmp_path, capsys)
     output = mapped(tmp_path / "empty.gpkg", tmp_path / "v.mp4")
     said = capsys.readouterr().err
     assert "upside down" in said
-    assert "No signs or markings were found" in said
+    assert "Found 0 signs on 0 supports, 0 markings" in said
     assert len(layer(output, "signs")) == len(layer(output, "markings")) == 0
 
 

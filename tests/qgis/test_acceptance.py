@@ -4,7 +4,7 @@ import shutil
 from pathlib import Path
 
 import pytest
-from qgis.core import QgsProcessingException, QgsVectorLayer
+from qgis.core import QgsProcessingException, QgsVectorLayer, QgsVirtualLayerDefinition
 
 TEMPORARY = "TEMPORARY_OUTPUT"
 
@@ -83,14 +83,31 @@ def test_assets_keep_their_fields_and_get_their_place_on_the_road(run, inventory
     assert set(values(placed, "road_id")) == {"1"}
 
 
+def test_each_asset_gets_its_own_place_though_its_source_shuffles_the_rows(run, inventory, road):
+    signs = QgsVectorLayer(layer_of(inventory, "signs"), "signs")
+    definition = QgsVirtualLayerDefinition()
+    definition.addSource("signs", signs.source(), "ogr")
+    definition.setQuery("SELECT asset_id, facing, geometry FROM signs ORDER BY random()")
+    shuffled = QgsVectorLayer(definition.toString(), "shuffled", "virtual")
+    assert values(shuffled, "asset_id") != values(shuffled, "asset_id")
+
+    def chainages(assets):
+        inputs = {"ASSETS": assets, "ROADS": road, "ROAD_ID": "begin", "OUTPUT": TEMPORARY}
+        placed = run("attachtoroads", **inputs)["OUTPUT"]
+        return {feature["asset_id"]: feature["chainage_m"] for feature in placed.getFeatures()}
+
+    assert chainages(shuffled) == chainages(signs)
+
+
 def test_summary_hand_over_and_rules(run, inventory, tmp_path):
     assert run("surveysummary", INVENTORY=inventory)["KM"] == pytest.approx(0.2, abs=0.01)
     folder = Path(run("handover", INVENTORY=inventory, OUTPUT=tmp_path / "out")["OUTPUT"])
     pictures = QgsVectorLayer(layer_of(folder / inventory.name, "pictures"))
     assert {picture["role"] for picture in pictures.getFeatures()} == {"close_up"}
     assert (folder / inventory.name).stat().st_size < inventory.stat().st_size * 0.75
-    count = QgsVectorLayer(layer_of(inventory, "markings")).featureCount()
-    assert QgsVectorLayer(str(folder / "markings.shp")).featureCount() == count
+    for name in ("markings", "lines"):
+        count = QgsVectorLayer(layer_of(inventory, name)).featureCount()
+        assert QgsVectorLayer(str(folder / f"{name}.shp")).featureCount() == count > 0
     limits = run("speedlimits", INVENTORY=inventory, OUTPUT=TEMPORARY)["OUTPUT"]
     assert "km/h" in values(limits, "unit")
     assert sum(values(limits, "length_m")) == pytest.approx(200, abs=6)

@@ -260,6 +260,7 @@ def test_two_cameras_load_as_one_styled_and_linked_inventory(
         "signs",
         "supports",
         "markings",
+        "lines",
         "unlocated",
     }
     assert layers["signs"].renderer().classAttribute() == "class"
@@ -269,6 +270,11 @@ def test_two_cameras_load_as_one_styled_and_linked_inventory(
     }
     front_only = QgsVectorLayer(f"{inventory}|layername=markings")
     assert abs(layers["markings"].featureCount() - front_only.featureCount()) <= 1  # not doubled
+    lengths_m = [
+        sum(line["length_m"] for line in lines.getFeatures())
+        for lines in (layers["lines"], QgsVectorLayer(f"{inventory}|layername=lines"))
+    ]
+    assert lengths_m[0] == pytest.approx(lengths_m[1], rel=0.1)
     sign = next(layers["signs"].getFeatures())
     (relation,) = QgsProject.instance().relationManager().referencedRelations(layers["signs"])
     assert len(list(relation.getRelatedFeatures(sign))) == sign["views"]

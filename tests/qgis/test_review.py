@@ -127,6 +127,22 @@ def test_moving_merging_and_splitting(desk, path):
     assert moved.area() == pytest.approx(marking.geometry().area())
 
 
+def test_a_line_shows_its_frame_and_is_corrected_and_moved(desk, path):
+    (lines,) = desk.load(path, "lines")
+    line = next(lines.getFeatures("pattern = 'dashed'"))
+    desk.click_on(line)
+    assert desk.dock.title.text().startswith("Lane line, dashed, white")
+    assert desk.viewer.frame_view.picture.pixmap().width() == 1280
+    desk.dock.form.colour.setFocus()
+    desk.press("Down")
+    assert (desk.record["colour"], desk.record["review"]) == ("yellow", "corrected")
+    desk.press("Shift+Up")
+    moved = lines.getFeature(line.id()).geometry()
+    assert moved.length() == pytest.approx(line.geometry().length())
+    starts = (QgsPointXY(each.vertexAt(0)) for each in (moved, line.geometry()))
+    assert metres(*starts) == pytest.approx(0.25, abs=0.02)
+
+
 def test_the_queue_leads_through_every_record_and_an_unlocated_one_is_placed(desk, path):
     signs, unlocated = desk.load(path, "signs", "unlocated")
     if not unlocated.featureCount():
