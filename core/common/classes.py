@@ -38,6 +38,8 @@ MARKING_CLASSES = (
     "other",
 )
 
+ROWS_OF_STRIPES = ("pedestrian_crossing", "give_way_triangles")
+
 # What a marking of class `other` may be.
 DIAMOND, CYCLE, BOX_JUNCTION, WORD, NUMBER = "diamond", "cycle", "box_junction", "word", "number"
 LEVEL_CROSSING = "level_crossing"

@@ -37,9 +37,7 @@ def look(path: Path) -> tuple[Camera, list[Sighting], list[Sighting]]:
     picture, finder = read_photo(path), RECOGNISER.markings
     lens = choose_lens({}, "", *picture.shape[1::-1]).lens
     camera = RECOGNISER.horizon.aimed(picture, lens, Mount()).camera(lens)
-    found = list(finder.with_lines(picture, camera, finder.threshold))
-    markings = [sighting for kind, sighting in found if kind == MARKING]
-    return camera, markings, [sighting for kind, sighting in found if kind == LINE]
+    return camera, *finder.with_lines(picture, camera, finder.threshold, is_measured=False)
 
 
 def matched(found: Sequence[Sighting], labels: Sequence[Label]) -> Iterator[tuple[Sighting, Label]]:

@@ -13,13 +13,12 @@ import shapely
 
 from ...base.geodesy import right_and_ahead, turn_deg
 from ...base.tables import Table
-from ...common.classes import MARKING
+from ...common.classes import MARKING, ROWS_OF_STRIPES
 from .found import Found, vote
 from .marking_views import MarkingViews, in_world, on_road
 from .rig import Correction, Rig
 
 _BUCKET_M = 40.0
-_ROWS_OF_STRIPES = ("pedestrian_crossing", "give_way_triangles")
 _CLEAR_VIEW_M, _CLEAR_ASIDE_M = 14.0, 7.0
 _CLEAR_EDGE_SHARE = 0.1  # of the picture's height
 _CUT_OFF_SPREADS, _CUT_OFF_SAY = 1.5, 0.3  # a view that shows only a part counts for less
@@ -60,7 +59,7 @@ def track_markings(views: MarkingViews, rig: Rig, classes: np.ndarray) -> list[n
             costs = _join_costs(views, row, np.array([extents[i] for i in nearby]), firsts, alike)
             for choice in np.argsort(costs)[: np.isfinite(costs).sum()]:
                 # A vehicle can split a crossing in two; any other two boxes are two markings.
-                split = alike[choice] and classes[row] in _ROWS_OF_STRIPES
+                split = alike[choice] and classes[row] in ROWS_OF_STRIPES
                 if split or rig.frames[row] not in rig.frames[tracks[nearby[choice]]]:
                     best = nearby[choice]
                     break
@@ -150,7 +149,7 @@ def describe_markings(
         shape = shapely.union_all([shapes[row].buffer(_CLOSING_M, 1) for row in best]).buffer(
             -_CLOSING_M, 1
         )
-        if shape.geom_type != "Polygon" or shape.is_empty or asset_class in _ROWS_OF_STRIPES:
+        if shape.geom_type != "Polygon" or shape.is_empty or asset_class in ROWS_OF_STRIPES:
             shape = shapely.multipoints(views.hulls_m[best].reshape(-1, 2)).convex_hull.buffer(1e-3)
         ring = _stretched(
             shapely.get_coordinates(shape.exterior.simplify(_SIMPLIFY_M)), views, rows, first

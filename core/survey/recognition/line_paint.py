@@ -19,7 +19,9 @@ _NEAREST_POINTS = 16  # four metres, where the view is sharpest
 _DOUBLE_APART_PX = (4, 15)
 _LEAST_SECOND_SHARE = 0.35  # of the brighter line of a pair
 _DEEPEST_MIDDLE_SHARE = 0.65  # of the fainter one
-_MOST_BLUE_SHARE = 0.5  # of the gain in red and green: white paint gains as much in blue
+_LEAST_YELLOW, _LEAST_YELLOW_SHARE = 0.1, 0.5  # in itself, and against the gain in brightness
+_ROAD_PX = 4
+_DARK_LEVEL = 4  # keeps the noise of black pixels out of the ratios
 _GREY_WITHIN = 2  # levels between the channels
 
 
@@ -40,24 +42,37 @@ def cross_section(picture: np.ndarray, points_px: np.ndarray) -> CrossSection:
     columns = np.clip(columns, 0, picture.shape[1] - 1)
     strips = picture[points_px[:, 1, None].astype(int), columns].astype(np.float32)
     is_grey = np.ptp(picture[::8, ::8], axis=2).max() <= _GREY_WITHIN
-    gains = np.log((strips + 4) / (_road_beside(strips) + 4))
+    blue, green, red = np.moveaxis(np.log(strips + _DARK_LEVEL), 2, 0)
+    # On a pale road, yellow paint may be no brighter at all.
+    brightness, yellowness = (green + red) / 2, (green + red) / 2 - blue
+    is_shown = strips.any(axis=2)
+    bright, yellow = (_over_the_road(values, is_shown) for values in (brightness, yellowness))
+    is_yellow = _ridge(yellow) > max(_LEAST_YELLOW_SHARE * _ridge(bright), _LEAST_YELLOW)
+    gains = yellow if is_yellow else bright
+    left = np.clip(np.maximum(bright, gains).max(axis=1) / np.log(FRESH_CONTRAST), 0, 1).mean()
+    colour = "" if is_grey else YELLOW if is_yellow else WHITE
+    return CrossSection(colour, _is_double(_profile(gains)), round(float(left), 3))
+
+
+def _over_the_road(values: np.ndarray, is_shown: np.ndarray) -> np.ndarray:
+    """Against the lower side of each row. The other may be a kerb, or outside the picture."""
+    sides = [
+        np.where(is_shown[:, side].all(axis=1), values[:, side].mean(axis=1), np.inf)
+        for side in (slice(_ROAD_PX), slice(-_ROAD_PX, None))
+    ]
     margin = _REACH_PX - _PAINT_WITHIN_PX
-    gains = gains[:, margin:-margin]
-    brightness = gains[..., 1:].mean(axis=2)  # green and red, which both paints have
-    profile = cv2.blur(np.median(brightness, axis=0)[None], (2, 1))[0]
-    on_paint = profile >= profile.max() - abs(profile.max()) * 0.3
-    blue, green, red = np.median(gains[:, on_paint], axis=(0, 1))
-    colour = YELLOW if blue < _MOST_BLUE_SHARE * (green + red) / 2 else WHITE
-    left = np.clip(brightness.max(axis=1) / np.log(FRESH_CONTRAST), 0, 1).mean()
-    return CrossSection("" if is_grey else colour, _is_double(profile), round(float(left), 3))
+    return np.maximum(values - np.minimum(*sides)[:, None], -1)[:, margin:-margin]
 
 
-def _road_beside(strips: np.ndarray) -> np.ndarray:
-    """For each row, the darker side. The other may be a kerb, or outside the picture."""
-    sides = np.stack([strips[:, :4].mean(axis=1), strips[:, -4:].mean(axis=1)])
-    levels = sides.sum(axis=2)
-    darker = np.where(levels > 0, levels, np.inf).argmin(axis=0)
-    return sides[darker, np.arange(len(strips))][:, None]
+def _profile(gains: np.ndarray) -> np.ndarray:
+    return cv2.blur(np.median(gains, axis=0)[None], (2, 1))[0]
+
+
+def _ridge(gains: np.ndarray) -> float:
+    """How far the line rises above both its sides. The edge of a shadow rises above only one."""
+    profile = _profile(gains)
+    peak = int(profile.argmax())
+    return float(profile[peak] - max(profile[: peak + 1].min(), profile[peak:].min()))
 
 
 def _is_double(profile: np.ndarray) -> bool:

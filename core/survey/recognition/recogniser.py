@@ -13,7 +13,7 @@ import numpy as np
 from ...base.video.photos import resize
 from ...base.work.keys import content_key, key_for
 from ...common.catalogue import Catalogue
-from ...common.classes import SIGN
+from ...common.classes import LINE, MARKING, SIGN
 from ...common.locations import (
     CROP_MODEL,
     HORIZON_MODEL,
@@ -75,7 +75,11 @@ class Recogniser:
         yield from (
             (SIGN, s) for s in self.find_signs(picture, camera, aim_known, self.signs.faint)
         )
-        yield from self.markings.with_lines(picture, camera, self.markings.faint)
+        markings, strokes = self.markings.with_lines(
+            picture, camera, self.markings.faint, aim_known
+        )
+        yield from ((MARKING, sighting) for sighting in markings)
+        yield from ((LINE, sighting) for sighting in strokes)
 
     def find_signs(
         self,

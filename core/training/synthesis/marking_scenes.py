@@ -20,7 +20,7 @@ from ...survey.camera.lens import Lens
 from ...survey.camera.mount import Camera
 from ...survey.recognition.surfaces import LINE_ACROSS, LINE_ALONG, ROAD, SURFACES
 from ...survey.recognition.top_down import COLUMNS, ROWS, road_to_view, view_to_road
-from . import effects, raster
+from . import effects, raster, road_paint
 from .effects import Rng, log_uniform, pick
 from .labels import IGNORE, Label, Photo
 from .marking_layout import Layout, lay_out, paint_opacity
@@ -152,6 +152,8 @@ class MarkingScenes:
         for x, side in zip(edges_m, (-1, 1), strict=True):  # kerbs and pavements
             kerb = shapely.box(x, 0, x + side * pick(rng, [0.15, 0.3, u(1, 3)]), 26)
             raster.fill(ground, kerb, tuple(level * u(0.9, 1.7)), road_to_view)
+        for shape, brightness in road_paint.lookalikes(rng, edges_m):
+            raster.fill(ground, shape, tuple(level * brightness), road_to_view)
         return ground, edges_m, True
 
     def _obstruct(self, rng: Rng, picture: np.ndarray, camera: Camera) -> BaseGeometry:
@@ -198,7 +200,7 @@ def _random_camera(rng: Rng) -> Camera:
 
 def _with_paint(rng: Rng, ground: np.ndarray, layout: Layout) -> np.ndarray:
     shapes = [stripes.paint for stripes in layout.stripes] + [m.paint for m in layout.markings]
-    yellow_chances = [0.2] * len(layout.stripes)
+    yellow_chances = [0.3] * len(layout.stripes)
     yellow_chances += [0.9 if m.kind == BOX_JUNCTION else 0.07 for m in layout.markings]
     is_yellow = rng.random(len(shapes)) < yellow_chances
     for tint, has_it in ((_YELLOW, is_yellow), (_WHITE, ~is_yellow)):
@@ -206,6 +208,9 @@ def _with_paint(rng: Rng, ground: np.ndarray, layout: Layout) -> np.ndarray:
             opacity = paint_opacity(rng, [shapes[index] for index in np.flatnonzero(has_it)])
             road_level = ground[ROWS // 2 :, 160:352].mean()
             level = min(255, road_level * rng.uniform(1.2, 1.9) + rng.uniform(35, 100))
+            if tint is _YELLOW and rng.random() < 0.5:  # old paint on a pale road
+                level = road_level * rng.uniform(0.95, 1.35)
+                tint = np.array([rng.uniform(0.3, 0.65), rng.uniform(0.75, 0.92), 1])
             colour = cv2.add(np.zeros_like(ground), (*(tint * level), 0))
             ground = effects.blend(ground, colour, opacity)
     return ground
@@ -243,4 +248,6 @@ def _stands_out(view: np.ndarray, paint_px: BaseGeometry) -> bool:
     paint = np.zeros(view.shape[:2], np.uint8)
     raster.fill(paint, paint_px, 1)
     around = cv2.dilate(paint, np.ones((9, 9), np.uint8)) - paint
-    return sum(cv2.mean(view, paint)) > sum(cv2.mean(view, around)) * 1.04 + 9
+    inside, outside = (np.array(cv2.mean(view, mask)[:3]) for mask in (paint, around))
+    blue, _, red = inside - outside
+    return bool(inside.sum() > outside.sum() * 1.04 + 9 or red - blue > 12)

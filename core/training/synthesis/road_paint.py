@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+from collections.abc import Iterator
 from dataclasses import dataclass
 
 import numpy as np
@@ -41,6 +42,24 @@ def lane_line(rng: Rng, x_m: float, bend: float) -> Stripes:
         apart = width + u(0.08, 0.2)
         pieces += [affinity.translate(piece, apart) for piece in pieces]
     return Stripes(shapely.MultiPolygon(pieces), LINE_ALONG if dash > _DOT_M else "")
+
+
+def lookalikes(rng: Rng, edges_m: tuple[float, float]) -> Iterator[tuple[BaseGeometry, float]]:
+    """Long things that are no paint, each with its brightness against the road's."""
+    u = rng.uniform
+    for edge_m, side in zip(edges_m, (-1, 1), strict=True):
+        if rng.random() < 0.5:  # a kerb of single stones, with a dark gutter
+            width_m, stone_m = u(0.12, 0.3), u(0.5, 1.2)
+            for y in np.arange(_FROM_M, _TO_M, stone_m):
+                yield box(edge_m, y, edge_m + side * width_m, y + stone_m - 0.05), u(1.2, 1.6)
+            yield box(edge_m, _FROM_M, edge_m - side * u(0.04, 0.3), _TO_M), u(0.5, 0.9)
+    if rng.random() < 0.2:  # a tram's rails, each beside its groove
+        for x in u(-7, 6) + np.array([0, u(1, 1.45)]):
+            yield box(x, _FROM_M, x + 0.06, _TO_M), u(1.1, 1.8)
+            yield box(x + 0.06, _FROM_M, x + u(0.1, 0.16), _TO_M), u(0.3, 0.7)
+    if rng.random() < 0.3:  # a sealed joint or a trench
+        x = u(*edges_m)
+        yield box(x, u(_FROM_M, 12), x + u(0.05, 0.6), u(12, _TO_M)), u(0.5, 1.15)
 
 
 def clutter(rng: Rng) -> Stripes:

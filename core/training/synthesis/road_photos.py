@@ -117,7 +117,7 @@ def _surfaces(
     for label, shape in shapes:
         if label.asset_class == ROAD:
             beside = whole.difference(shape.buffer(_ROAD_EDGE_DOUBT_PX, 1))
-            mark(surfaces, [ROAD], beside, NO)
+            mark(surfaces, SURFACES, beside, NO)
             mark(surfaces, [ROAD], shape, YES)
     for label in markings:
         is_doubt = label.asset_class == IGNORE

@@ -20,7 +20,7 @@ def lines_across(strokes: Strokes, rows: np.ndarray) -> Iterator[Found]:
     heights_m = np.array([camera.height_m for camera in strokes.rig.cameras])[strokes.rig.which]
     spreads_m = range_spread_m(strokes.ranges_m.mean(axis=1), heights_m)
     for group in _grouped(strokes, rows[np.argsort(spreads_m[rows])], spreads_m):
-        if strokes.are_borne_out(group):
+        if strokes.are_borne_out(group) and strokes.are_sure(group):
             near = group[spreads_m[group] <= _NEAR_SPREADS * spreads_m[group[0]]]
             item = strokes.as_found(group, STOP_LINE, _ends_m(strokes.points_m[near]))
             item.spread_m = float(np.hypot(item.spread_m, spreads_m[group[0]]))

@@ -39,7 +39,8 @@ def lines_along(strokes: Strokes, rows: np.ndarray) -> Iterator[Found]:
     for track in track_strokes(strokes, rows):
         runs = [run for run in _runs(track) if strokes.are_borne_out(_rows(run))]
         if runs:
-            yield from _Line(strokes, [stroke for run in runs for stroke in run]).pieces()
+            pieces = _Line(strokes, [stroke for run in runs for stroke in run]).pieces()
+            yield from (piece for piece in pieces if strokes.are_sure(piece.rows))
 
 
 def simplified(points_m: np.ndarray) -> np.ndarray:

@@ -21,6 +21,7 @@ _LEAST_SEEN_SHARE = 0.3  # of the frames that show the spot; traffic and the bon
 _ALONG_M = np.arange(-FURTHEST_M, FURTHEST_M + 0.1, 0.5)
 _OFFSET_STEP_M = 1.0
 _OWN_SPREAD_M = 0.1
+_SURE, _SURE_ALONE = 0.8, 0.95
 
 
 @dataclass(frozen=True)
@@ -56,6 +57,12 @@ class Strokes:
         chances = self._frames_showing(float(np.median(stations_m)), offset_m, rows[0])
         needed = max(min(2, chances), _LEAST_SEEN_SHARE * chances)
         return len(set(self.rig.frames[rows])) >= needed
+
+    def are_sure(self, rows: np.ndarray) -> bool:
+        """A kerb or a rail stays in its place too, but the model is seldom sure of it."""
+        lengths_m = np.linalg.norm(self.points_m[rows, -1] - self.points_m[rows, 0], axis=1)
+        score = np.average(self.detections["score"][rows], weights=lengths_m + 1e-6)
+        return bool(score >= (_SURE if len(set(self.rig.frames[rows])) > 1 else _SURE_ALONE))
 
     def as_found(self, rows: np.ndarray, asset_class: str, line_m: np.ndarray) -> Found:
         """The first of the rows is the view that stands for the line."""
