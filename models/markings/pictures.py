@@ -11,10 +11,9 @@ from pathlib import Path
 import numpy as np
 
 from ...core.base.video.photos import pictures_in, read_photo
-from ...core.common.classes import MARKING, MARKING_CLASSES
+from ...core.common.classes import LINE, MARKING, MARKING_CLASSES
 from ...core.common.text_tables import read_rows
 from ...core.survey.recognition.horizon import HorizonFinder
-from ...core.survey.recognition.surfaces import ROAD
 from ...core.training.datasets import Dataset
 from ...core.training.synthesis.labels import Label, Photo
 from .ceymo import ceymo_photos, is_held_out
@@ -47,10 +46,14 @@ def labelled_photos(data: Path, pictures: Path) -> list[Photo]:
         photos += Dataset(data / "markings" / name, MARKING).photos("train")
     unpainted = set(range(300)) - set(map(int, _WITH_MARKINGS.split()))
     photos += [p for p in german_streets(data, pictures) if int(p.path.stem) in unpainted]
+    photos += bare_roads(data)
     ours, find_horizon = _read_labels(), HorizonFinder()
+    without_lines = (LABELS / "without_lines.txt").read_text(encoding="utf-8").split()
     for index, photo in enumerate(photos):
         added = ours[_key(photo)]
-        complete = {*photo.complete, *MARKING_CLASSES, *({ROAD} & {a.asset_class for a in added})}
+        complete = {*photo.complete, *MARKING_CLASSES, *(label.asset_class for label in added)}
+        if _key(photo) in without_lines:
+            complete.add(LINE)
         photos[index] = replace(
             photo,
             labels=(*photo.labels, *added),

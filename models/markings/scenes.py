@@ -10,7 +10,7 @@ from shapely.errors import ShapelyError
 from ...core.common.classes import LINE
 from ...core.survey.recognition.surfaces import ROAD
 from ...core.training.synthesis.effects import Rng, pick
-from ...core.training.synthesis.labels import keep_photos_in_memory
+from ...core.training.synthesis.labels import Photo, keep_photos_in_memory
 from ...core.training.synthesis.marking_scenes import MarkingScenes
 from ...core.training.synthesis.road_photos import from_above
 from ...core.training.synthesis.road_scenes import RoadScene
@@ -22,28 +22,16 @@ _SHARES = {REAL: 0.58, PAINTED_OVER: 0.12, DRAWN: 0.3}
 # Drawing a scene takes longer than learning from it, so each is used several times.
 _FRESH_SHARE = {REAL: 1, PAINTED_OVER: 0.4, DRAWN: 0.25}
 _KEPT_SCENES = 600
+_BALANCE = 0.4  # rare arrows and small sources come up more often than their numbers say
 
 
 class MixedScenes:
     def __init__(self, data: Path, pictures: Path) -> None:
         self.photos, roads = labelled_photos(data, pictures), bare_roads(data)
         streets = german_streets(data, pictures)[::3]
-        keep_photos_in_memory(len(self.photos) + len(roads) + len(streets))
+        keep_photos_in_memory(len(self.photos) + len(streets))
         self._drawn = MarkingScenes(roads, scenery=streets)
-        real = [*self.photos, *roads]
-        # Rare arrows and small sources come up more often than their numbers say.
-        groups = [
-            (
-                p.path.parent,
-                max(
-                    (s.asset_class for s in p.labels if s.asset_class not in (LINE, ROAD)),
-                    key=len,
-                    default="",
-                ),
-            )
-            for p in real
-        ]
-        self._real = BalancedPicker(real, groups, 0.3)
+        self._real = BalancedPicker(self.photos, list(map(_group, self.photos)), _BALANCE)
         self._with_road = [photo for photo in self.photos if ROAD in photo.complete]
         self._kept: dict[str, list[RoadScene]] = {kind: [] for kind in _SHARES}
 
@@ -68,3 +56,9 @@ class MixedScenes:
             return from_above(rng, self._real(rng))
         except (ShapelyError, np.linalg.LinAlgError):  # random shapes are, rarely, degenerate
             return self.fresh(rng, kind)
+
+
+def _group(photo: Photo) -> tuple[object, ...]:
+    """Its source, which surfaces are known in it, and its longest name of a marking."""
+    names = [label.asset_class for label in photo.labels if label.asset_class not in (LINE, ROAD)]
+    return photo.path.parent, photo.complete & {LINE, ROAD}, max(names, key=len, default="")

@@ -22,7 +22,8 @@ from .georeference import LocatedDrive, locate_drives
 from .markings import frames_showing
 from .records import BEST_VIEWS
 
-_SURE = 0.9  # such a sign is never dropped, and such paint needs no second photo
+_SURE = 0.9  # such a sign is never dropped: a person should see it
+_SURE_IN_A_PHOTO = 0.8  # photos are too few and too loosely placed to overrule such paint
 _PLAIN_SIZE_PX = 24  # a sign of this size is not overlooked
 _PLAIN_ANGLE_DEG = 25  # from a direction in which the face was seen
 _EDGE_PX = 8
@@ -79,8 +80,10 @@ def _is_paint(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: f
     clear = frames_showing(rig, drive.correction, item.rows[0], item.xy_m)
     missed = len(np.setdiff1d(clear, rig.frames[item.rows]))
     views = np.r_[np.zeros(missed), np.sort(scores)]
-    if len(views) == 1:  # video never shows paint in one frame alone, but sparse photos may
-        return bool(rig.poses.photos and scores[0] >= _SURE)
+    if rig.poses.photos and scores.max() >= _SURE_IN_A_PHOTO:
+        return True
+    if len(views) == 1:
+        return False
     return bool(
         views[-BEST_VIEWS:].mean() >= threshold and len(scores) >= _SEEN_SHARE_NEEDED * len(views)
     )

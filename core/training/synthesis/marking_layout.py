@@ -54,6 +54,9 @@ def lay_out(rng: Rng, seen: BaseGeometry, edges_m: tuple[float, float]) -> Layou
         for x in shift_m + lane_m * (np.arange(-2, 4) - 0.5)
         if edges_m[0] - 0.3 < x < edges_m[1] + 0.3 and rng.random() < 0.7
     ]
+    for edge_m, side in zip(edges_m, (-1, 1), strict=True):
+        if rng.random() < 0.35:  # an edge line
+            stripes.append(road_paint.lane_line(rng, edge_m - side * u(0.25, 0.7), 0))
     for _ in range(rng.integers(3)):
         piece = road_paint.clutter(rng)
         paint = affinity.rotate(piece.paint, pick(rng, [0, 180]) + rng.normal(0, 5))

@@ -41,6 +41,7 @@ from .road_scenes import (
 )
 
 _WHITE, _YELLOW = np.array([1.0, 1.0, 1.0]), np.array([0.3, 0.78, 1.0])
+_VERGE_COLOURS = ((55, 110, 80), (50, 125, 105), (85, 135, 150), (70, 95, 125))
 _LINES = (LINE_ALONG, LINE_ACROSS)
 _LINE_MARGIN_M = 0.07  # makes a double line one band, and a single one as wide as real labels are
 Shown = Callable[[BaseGeometry], BaseGeometry]  # from metres to what the view shows, in its pixels
@@ -121,7 +122,10 @@ class MarkingScenes:
         edges_m = (-pick(rng, [u(2, 6), u(5, 9), 9]), pick(rng, [u(2, 3), u(3, 7), 9]))
         if rng.random() < 0.2:
             return cv2.convertScaleAbs(ground, alpha=u(0.5, 0.9)), edges_m, False
-        if self.scenery:
+        has_verges = rng.random() < 0.35
+        if has_verges:
+            ground = _verge(rng)
+        elif self.scenery:
             ground = ground_from(rng, pick(rng, self.scenery), skyline=True)
         # The bottom middle of a road photograph is the surface itself.
         photo = pick(rng, self.roads).read()
@@ -149,6 +153,8 @@ class MarkingScenes:
             raster.fill(tile, spot, tuple(level * u(0.65, 1.4)), road_to_view)
         left, right = (int(np.clip(road_to_view(np.array([x, 0]))[0], 0, COLUMNS)) for x in edges_m)
         ground[:, left:right] = tile[:, left:right]
+        if has_verges:
+            return ground, edges_m, True
         for x, side in zip(edges_m, (-1, 1), strict=True):  # kerbs and pavements
             kerb = shapely.box(x, 0, x + side * pick(rng, [0.15, 0.3, u(1, 3)]), 26)
             raster.fill(ground, kerb, tuple(level * u(0.9, 1.7)), road_to_view)
@@ -196,6 +202,15 @@ def _random_camera(rng: Rng) -> Camera:
         sky = int(max(0, lens.cy + lens.fy * np.tan(np.radians(pitch - 4))))
         lens = replace(lens, height=lens.height - sky, cy=lens.cy - sky)
     return Camera(lens, u(1, 2.1), pitch, rng.normal(0, 2), rng.normal(0, 0.7))
+
+
+def _verge(rng: Rng) -> np.ndarray:
+    """Grass, dry grass or earth."""
+    colour = np.array(pick(rng, _VERGE_COLOURS)) * rng.uniform(0.6, 1.4) + rng.normal(0, 6, 3)
+    grain = effects.blotches(rng, ROWS, COLUMNS, log_uniform(rng, 1.5, 12)) * rng.uniform(
+        0.02, 0.25
+    )
+    return np.clip((1 + grain[..., None]) * colour, 0, 255).astype(np.uint8)
 
 
 def _with_paint(rng: Rng, ground: np.ndarray, layout: Layout) -> np.ndarray:

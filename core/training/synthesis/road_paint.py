@@ -66,16 +66,16 @@ def clutter(rng: Rng) -> Stripes:
     """A stop line, dashes across the road, hatching or parking bays."""
     u, roll = rng.uniform, rng.random()
     surface, is_no_line = "", False
-    if roll < 0.42:
+    if roll < 0.36:
         surface = LINE_ACROSS
         parts = [box(0, 0, pick(rng, [u(2.5, 4), u(2.5, 12)]), u(0.2, 0.6))]
-    elif roll < 0.6:
+    elif roll < 0.5:
         is_no_line = True
         dash, thickness = u(0.3, 0.7), u(0.12, 0.5)
         rows = [0, pick(rng, [thickness + 0.3, u(2, 4)])][: rng.integers(1, 3)]
         columns = np.arange(0, u(3, 10), dash + u(0.25, 0.6))
         parts = [box(x, y, x + dash, y + thickness) for x in columns for y in rows]
-    elif roll < 0.85:
+    elif roll < 0.9:
         width, length, style = u(0.9, 3.5), u(6, 24), rng.integers(3)
         area = shapely.Polygon(
             [
@@ -85,14 +85,14 @@ def clutter(rng: Rng) -> Stripes:
                 (width * u(0, 0.5), length),
             ]
         )
-        rise, thickness = width * u(0.7, 2), u(0.1, 0.6)
+        rise, thickness = width * u(0.4, 2), u(0.1, 0.6)
         bars = {
             0: [[(0, 0), (width, rise)]],
             1: [[(0, rise), (width, 0)]],
             2: [[(0, 0), (width / 2, rise * pick(rng, [-0.7, 0.7])), (width, 0)]],
         }[int(style)]
         bar = shapely.MultiLineString(bars).buffer(thickness / 2, 1, join_style="mitre")
-        steps = np.arange(-rise, length, thickness * 2 + u(0.7, 3))
+        steps = np.arange(-rise, length, thickness * 2 + u(0.3, 3))
         parts = [affinity.translate(bar, 0, y).intersection(area) for y in steps]
         parts = [part for part in parts if part.area > 0] + [area.exterior.buffer(0.06, 1)]
     else:
