@@ -218,8 +218,8 @@ def _box_junction(rng: Rng) -> BaseGeometry:
         for y in np.arange(-width, length + width, step)
         for rise in (width, -width)
     ]
-    mesh = shapely.MultiLineString(bars).intersection(area).union(area.exterior)
-    return mesh.buffer(half_line, 1)
+    mesh = shapely.MultiLineString(bars).buffer(half_line, 1).intersection(area)
+    return mesh.union(area.exterior.buffer(half_line, 1))
 
 
 def _cycle(rng: Rng) -> BaseGeometry:
