@@ -226,14 +226,14 @@ def _marking_symbol(name: str) -> Symbol:
 def _painted_line_symbol(pattern: str) -> Symbol:
     """Paint on a strip of asphalt, whose colour tells how the review went."""
     widen = "if(class = 'stop_line', 0.7, 0)"
-    asphalt_mm = 1.7 if pattern == DOUBLE else 1.1
+    asphalt_mm = 2.3 if pattern == DOUBLE else 1.6
     ground = {
         "outlineColor": f"if({_REJECTED}, '{_PALE}', {_REVIEW_COLOUR.format(255, '@value')})",
         "outlineWidth": f"{asphalt_mm} + {widen}",
     }
     paint = {
         "outlineColor": f"if(colour = 'yellow', '{_AMBER}', @value)",
-        "outlineWidth": f"0.45 + {widen}",
+        "outlineWidth": f"0.35 + {widen}",
     }
     shared = {"capstyle": "flat", "joinstyle": "round"}
     layers = qml.layer("SimpleLine", ground, line_color=_ASPHALT, line_width=asphalt_mm, **shared)
