@@ -51,8 +51,8 @@ def _from_above(view: View, width_px: int) -> np.ndarray:
     square = (hull[:, 0] - view.box[:2]) / view.size_px
     ways = np.array([[-1, -1], [1, -1], [1, 1], [-1, 1]]) * (1, 2)
     corners = hull[(square @ ways.T).argmax(axis=0), 0]
-    margin_px = _MARGIN_SHARE * _HEIGHT_PX
     size_px = np.array([width_px, _HEIGHT_PX])
+    margin_px = _MARGIN_SHARE * size_px
     target = (np.sign(ways) + 1) / 2 * size_px + margin_px
     warp = cv2.getPerspectiveTransform(corners, target.astype(np.float32))
     whole_px = (size_px + 2 * margin_px).astype(int).tolist()

@@ -109,8 +109,8 @@ def _within_reach(xy_m: np.ndarray, drifts_m: np.ndarray) -> tuple[np.ndarray, n
 def _unlike(a: Found, b: Found) -> float:
     if a.kind != b.kind:
         return np.inf
-    turn = abs(turn_deg(a.bearing_deg - b.bearing_deg))
-    turn = float(np.nan_to_num(turn))  # a record that someone drew may have no direction
+    # A record that someone drew may have no direction.
+    turn = abs(float(np.nan_to_num(turn_deg(a.bearing_deg - b.bearing_deg))))
     if a.kind == SIGN:
         types = {item.values.get("type") for item in (a, b)} - {None, "", "unknown"}
         higher = (a.values["height_m"] - b.values["height_m"]) / _HEIGHT_SIGMA_M
