@@ -128,6 +128,15 @@ def test_an_arrow_in_one_frame_alone_goes_however_sure():
     assert not kept(frames, glimpse).any()
 
 
+@pytest.mark.parametrize(("score", "stays"), [(0.7, False), (0.9, True)])
+def test_where_frames_are_far_apart_one_sure_view_of_paint_is_enough(score, stays):
+    frames, detections = painted_arrow()
+    glimpse = detections.take([len(detections) - 2])
+    glimpse["score"][:] = score
+    sparse = frames.take((frames["frame_id"] - glimpse["frame_id"][0]) % 6 == 0)
+    assert kept(sparse, glimpse).tolist() == [stays]
+
+
 def test_a_reflection_that_moves_with_the_car_is_no_marking():
     frames, detections = painted_arrow()
     reflection = detections.take(np.full(12, len(detections) - 2))

@@ -1,6 +1,5 @@
 """The shipped models on paint: its text, and a picture's own horizon."""
 
-
 import numpy as np
 import pytest
 import shapely

@@ -23,7 +23,7 @@ from .markings import frames_showing
 from .records import BEST_VIEWS
 
 _SURE = 0.9  # such a sign is never dropped: a person should see it
-_SURE_IN_A_PHOTO = 0.8  # photos are too few and too loosely placed to overrule such paint
+_SURE_ALONE = 0.8  # such paint stays where no other frame, or only a loose photo, shows its spot
 _PLAIN_SIZE_PX = 24  # a sign of this size is not overlooked
 _PLAIN_ANGLE_DEG = 25  # from a direction in which the face was seen
 _EDGE_PX = 8
@@ -80,7 +80,7 @@ def _is_paint(item: Found, scores: np.ndarray, drive: LocatedDrive, threshold: f
     clear = frames_showing(rig, drive.correction, item.rows[0], item.xy_m)
     missed = len(np.setdiff1d(clear, rig.frames[item.rows]))
     views = np.r_[np.zeros(missed), np.sort(scores)]
-    if rig.poses.photos and scores.max() >= _SURE_IN_A_PHOTO:
+    if (rig.poses.photos or len(views) == 1) and scores.max() >= _SURE_ALONE:
         return True
     if len(views) == 1:
         return False
