@@ -117,6 +117,7 @@ def _variables() -> dict[str, str]:
         "LC_ALL": "C.UTF-8",  # how Wine spells accented file names
         "KMP_AFFINITY": "disabled",  # PyTorch's OpenMP would ask for something that Wine lacks
         "OSGEO4W_ROOT": _on_drive_z(_QGIS),
+        "PIP_COMPILE": "0",  # under Wine, compiling every library takes minutes
         "PYTHONDONTWRITEBYTECODE": "1",
         "PYTHONIOENCODING": "utf-8",
     }
